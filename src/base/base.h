@@ -1,0 +1,41 @@
+/* What every file may assume: the basic types, a few macros, the limits and the exit statuses. */
+#ifndef BASE_BASE_H
+#define BASE_BASE_H
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define VERSION "1.0.0"
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+#define PRINTF_LIKE(n) __attribute__((format(printf, n, (n) + 1)))
+
+/* A number that nobody observed. Unobserved text is NULL. */
+#define UNKNOWN INT64_MIN
+
+enum {
+    MAX_GPUS = 256,
+    MAX_HOSTS = 100000,
+    MAX_FLEET_GPUS = 1000000,
+    MAX_HOST_NAME = 255,
+    MAX_INPUT_LINE = 1 << 20,
+};
+
+enum status {
+    STATUS_OK,
+    STATUS_CHECK_FAILED,
+    STATUS_USAGE,
+    STATUS_NO_LIBCUDA,
+    STATUS_NO_GPU,
+    STATUS_DRIVER_FAILED,
+    STATUS_HUNG,
+    STATUS_UNAVAILABLE,
+    STATUS_BUSY,
+};
+
+#endif

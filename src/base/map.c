@@ -1,0 +1,112 @@
+#include "base/map.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+
+struct entry {
+    struct entry *next;
+    void *value;
+    uint32_t hash, length;
+    uint64_t key[];
+};
+
+static uint64_t mix(uint64_t state, uint64_t word)
+{
+    state = (state ^ word) * 0x9e3779b97f4a7c15U;
+    return state ^ state >> 32;
+}
+
+uint32_t hash(const void *bytes, size_t length)
+{
+    const unsigned char *at = bytes;
+    uint64_t state = length, word;
+
+    for (; length >= sizeof word; at += sizeof word, length -= sizeof word) {
+        memcpy(&word, at, sizeof word);
+        state = mix(state, word);
+    }
+    for (word = 0; length; length--)
+        word = word << 8 | *at++;
+    return (uint32_t)mix(mix(state, word), 0);
+}
+
+static struct entry **bucket(const struct map *map, uint32_t code)
+{
+    return &map->buckets[code & (map->bucket_count - 1)];
+}
+
+static void insert(struct map *map, struct entry *entry)
+{
+    struct entry **head = bucket(map, entry->hash);
+
+    entry->next = *head;
+    *head = entry;
+}
+
+static void enlarge(struct map *map)
+{
+    struct map old = *map;
+
+    map->bucket_count = MAX(8, 2 * old.bucket_count);
+    map->buckets = NEW(struct entry *, map->bucket_count);
+    for (size_t i = 0; i < old.bucket_count; i++)
+        for (struct entry *entry = old.buckets[i], *next; entry; entry = next) {
+            next = entry->next;
+            insert(map, entry);
+        }
+}
+
+static struct entry *find(const struct map *map, uint32_t code, const void *key, size_t length)
+{
+    for (struct entry *entry = map->count ? *bucket(map, code) : NULL; entry; entry = entry->next)
+        if (entry->hash == code && entry->length == length && !memcmp(entry->key, key, length))
+            return entry;
+    return NULL;
+}
+
+static struct entry *find_or_add(struct map *map, const void *key, size_t length)
+{
+    uint32_t code = hash(key, length);
+    struct entry *entry = find(map, code, key, length);
+
+    if (entry)
+        return entry;
+    if (map->count++ == map->bucket_count)
+        enlarge(map);
+    entry = allocate(1, sizeof *entry + length + 1);
+    entry->hash = code;
+    entry->length = (uint32_t)length;
+    memcpy(entry->key, key, length);
+    insert(map, entry);
+    return entry;
+}
+
+void **map_slot(struct map *map, const void *key, size_t length)
+{
+    return &find_or_add(map, key, length)->value;
+}
+
+void *map_get(const struct map *map, const void *key, size_t length)
+{
+    const struct entry *entry = find(map, hash(key, length), key, length);
+
+    return entry ? entry->value : NULL;
+}
+
+const void *intern(const void *bytes, size_t length)
+{
+    static struct map pool;
+    static unsigned epoch;
+
+    if (epoch != arena_epoch()) {
+        epoch = arena_epoch();
+        pool = (struct map){0};
+    }
+    return find_or_add(&pool, bytes, length)->key;
+}
+
+const char *intern_text(const char *text)
+{
+    return text ? intern(text, strlen(text)) : NULL;
+}

@@ -1,0 +1,26 @@
+#include "base/pci.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+
+bool pci_address_parse(const char *text, char address[static PCI_ADDRESS_SIZE])
+{
+    int64_t domain = 0, bus, slot, function = 0;
+
+    if (!take_digits(&text, 16, &bus) || !take(&text, ":") || !take_digits(&text, 16, &slot))
+        return false;
+    if (take(&text, ":")) {
+        domain = bus;
+        bus = slot;
+        if (!take_digits(&text, 16, &slot))
+            return false;
+    }
+    if (take(&text, ".") && !take_digits(&text, 16, &function))
+        return false;
+    if (*text || domain > UINT32_MAX || bus > 0xff || slot > 0x1f || function > 7)
+        return false;
+    snprintf(address, PCI_ADDRESS_SIZE, "%04x:%02x:%02x.%x", (uint32_t)domain, (uint8_t)bus,
+             (uint8_t)slot, (uint8_t)function & 7U);
+    return true;
+}
