@@ -1,0 +1,181 @@
+/* The walk: asks libcuda all that the query names, and tells the front each answer. */
+#include <stdio.h>
+#include <string.h>
+
+#include "attrs.h"
+#include "base/pci.h"
+#include "driver/libcuda.h"
+#include "driver/worker.h"
+
+enum { UUID_SIZE = sizeof "01234567-89ab-cdef-0123-456789abcdef" };
+
+static CUdevice devices[MAX_GPUS];
+static int device_count;
+
+/* Whether the driver merely does not know the question, as an old one may not. */
+static bool is_unsupported(CUresult result)
+{
+    return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_NOT_SUPPORTED ||
+           result == CUDA_ERROR_NOT_FOUND;
+}
+
+/* True for an answer and false for none. Any other error ends the probe. */
+static bool answered(CUresult result)
+{
+    if (!is_unsupported(result))
+        must(result);
+    return result == CUDA_SUCCESS;
+}
+
+static void ask_name(CUdevice device)
+{
+    char name[257] = "";
+
+    /* The last byte is not the driver's to write, in case it leaves the name unterminated. */
+    if (answered(TRY(cuDeviceGetName, name, (int)sizeof name - 1, device)) && *name)
+        tell_text("name", name);
+}
+
+static void ask_memory(CUdevice device)
+{
+    size_t bytes = SIZE_MAX;
+
+    if (answered(TRY(cuDeviceTotalMem_v2, &bytes, device)) && bytes <= INT64_MAX)
+        tell_number("total_memory", (int64_t)bytes);
+}
+
+static void ask_address(CUdevice device)
+{
+    char given[33] = "", address[PCI_ADDRESS_SIZE];
+
+    if (TRY(cuDeviceGetPCIBusId, given, (int)sizeof given - 1, device) == CUDA_SUCCESS &&
+        pci_address_parse(given, address))
+        tell_text("pci_address", address);
+}
+
+static void tell_uuid(const char *key, const CUuuid *uuid)
+{
+    char text[UUID_SIZE], *end = text;
+
+    for (size_t i = 0; i < sizeof uuid->bytes; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
+            *end++ = '-';
+        end += snprintf(end, sizeof "ff", "%02x", uuid->bytes[i]);
+    }
+    tell_text(key, text);
+}
+
+/* The two calls differ on a MIG instance, where only the newer tells one from another. */
+static void ask_uuids(CUdevice device)
+{
+    CUuuid own = {{0}}, physical = {{0}};
+    bool has_own = TRY(cuDeviceGetUuid_v2, &own, device) == CUDA_SUCCESS;
+
+    if (has_own)
+        tell_uuid("uuid", &own);
+    if (TRY(cuDeviceGetUuid, &physical, device) == CUDA_SUCCESS &&
+        (!has_own || memcmp(&own, &physical, sizeof own) != 0))
+        tell_uuid("physical_uuid", &physical);
+}
+
+/* A list that might lack a peer would mislead, so one refusal leaves it unavailable. */
+static void ask_peers(int index)
+{
+    char list[MAX_GPUS * sizeof ",255"] = "", *end = list;
+
+    for (int peer = 0; peer < device_count; peer++) {
+        int can = 0;
+
+        if (peer != index &&
+            TRY(cuDeviceCanAccessPeer, &can, devices[index], devices[peer]) != CUDA_SUCCESS)
+            return;
+        if (can)
+            end += snprintf(end, sizeof ",255", ",%u", (uint8_t)peer);
+    }
+    tell_text("peers", list + (end > list));
+}
+
+/* Before CUDA 5 the compute capability was no attribute. */
+static void ask_old_capability(CUdevice device)
+{
+    int major = 0, minor = 0;
+
+    if (TRY(cuDeviceComputeCapability, &major, &minor, device) == CUDA_SUCCESS) {
+        tell_attr(ATTR_COMPUTE_CAPABILITY_MAJOR, major);
+        tell_attr(ATTR_COMPUTE_CAPABILITY_MINOR, minor);
+    }
+}
+
+/* Ids have gaps, so an error only skips one; but a GPU that gives nothing else has failed. */
+static void ask_attributes(CUdevice device, const bool wanted[static ATTR_LIMIT])
+{
+    CUresult failure = CUDA_SUCCESS;
+    bool alive = false, lacks_capability = false;
+
+    for (enum attr_id id = 1; id < ATTR_LIMIT; id++) {
+        int value = 0;
+
+        if (!wanted[id])
+            continue;
+
+        CUresult result = TRY(cuDeviceGetAttribute, &value, id, device);
+        if (result == CUDA_SUCCESS) {
+            tell_attr((int)id, value);
+            alive = true;
+        } else if (!is_unsupported(result)) {
+            failure = result;
+        } else if (id == ATTR_COMPUTE_CAPABILITY_MAJOR || id == ATTR_COMPUTE_CAPABILITY_MINOR) {
+            lacks_capability = true;
+        }
+    }
+    if (!alive)
+        must(failure);
+    if (lacks_capability)
+        ask_old_capability(device);
+}
+
+static void ask_gpu(int index, const struct query *query)
+{
+    CUdevice device = devices[index];
+
+    tell_about(index);
+    if (query->needs & NEED_NAME)
+        ask_name(device);
+    if (query->needs & NEED_UUID)
+        ask_uuids(device);
+    if (query->needs & NEED_ADDRESS)
+        ask_address(device);
+    if (query->needs & NEED_MEMORY)
+        ask_memory(device);
+    if (query->needs & NEED_PEERS)
+        ask_peers(index);
+    ask_attributes(device, query->attrs);
+}
+
+void probe(const struct query *query)
+{
+    int version = 0;
+    CUresult result = TRY(cuDriverGetVersion, &version);
+
+    /* This answers without cuInit. With it, cuInit is the better judge of a failure. */
+    if (result == CUDA_SUCCESS)
+        tell_number("cuda_version", version);
+    if (!(query->needs & NEED_INIT)) {
+        answered(result);
+        return;
+    }
+
+    MUST(cuInit, 0);
+    MUST(cuDeviceGetCount, &device_count);
+    if (device_count < 0 || device_count > MAX_GPUS)
+        tell_wrong("it counts %d GPUs, and the limit is 0 to %d", device_count, MAX_GPUS);
+    tell_number("device_count", device_count);
+
+    for (int index = 0; index < device_count; index++) {
+        tell_about(index);
+        MUST(cuDeviceGet, &devices[index], index);
+    }
+    for (int index = 0; index < device_count; index++)
+        if (!query->skipped_gpus[index])
+            ask_gpu(index, query);
+}

@@ -1,0 +1,21 @@
+/* What follows from a GPU's facts. Each is UNKNOWN or NULL where an input is missing or absurd. */
+#ifndef MODEL_DERIVE_H
+#define MODEL_DERIVE_H
+
+#include "model/snapshot.h"
+
+const char *gpu_capability(const struct gpu *gpu);
+const char *gpu_architecture(const struct gpu *gpu);
+int64_t gpu_cores_per_sm(const struct gpu *gpu);
+int64_t gpu_cores(const struct gpu *gpu);
+int64_t gpu_peak_fp32(const struct gpu *gpu);
+int64_t gpu_peak_fp64(const struct gpu *gpu);
+int64_t gpu_peak_bandwidth(const struct gpu *gpu);
+
+int64_t gpu_is_mig(const struct gpu *gpu);
+const char *gpu_uuid(const struct gpu *gpu); /* with its GPU- or MIG- */
+
+/* Whether a list such as "1,2,3" has the index. */
+bool list_has(const char *list, int64_t index);
+
+#endif

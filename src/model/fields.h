@@ -1,0 +1,121 @@
+/* The one table of fields. Look-up, --list, --require, --compare and every writer run off it. */
+#ifndef MODEL_FIELDS_H
+#define MODEL_FIELDS_H
+
+#include "model/query.h"
+#include "model/snapshot.h"
+
+enum unit {
+    UNIT_TEXT,
+    UNIT_VERSION,
+    UNIT_LIST,
+    /* The rest are numbers. */
+    UNIT_COUNT,
+    UNIT_BOOL,
+    UNIT_BYTES,
+    UNIT_KHZ,
+    UNIT_BITS,
+    UNIT_ENUM,
+    UNIT_MASK,
+    UNIT_PCI_ID,
+    UNIT_GBS,
+    UNIT_GFLOPS,
+};
+
+/* In the order in which --all shows them. */
+enum group {
+    GROUP_HOST,
+    GROUP_IDENTITY,
+    GROUP_TEST,
+    GROUP_COMPUTE,
+    GROUP_MEMORY,
+    GROUP_MODE,
+    GROUP_PLACE, /* differs from GPU to GPU in a healthy fleet */
+    GROUP_LINK,
+    GROUP_LAUNCH,
+    GROUP_FEATURE,
+    GROUP_SHARING,
+    GROUP_POOL,
+    GROUP_INTEROP,
+    GROUP_TEXTURE,
+    GROUP_SURFACE,
+    GROUP_UNNAMED,
+    GROUP_COUNT
+};
+
+enum trait {
+    TRAIT_VARIES = 1 << 0,     /* like GROUP_PLACE, it is no sign of an odd host */
+    TRAIT_DERIVED = 1 << 1,    /* it differs only where another field does */
+    TRAIT_FROM_ARCH = 1 << 2,  /* it needs a row in arch.def */
+    TRAIT_MEASURED = 1 << 3,   /* a noisy rate, counted in tenths of its unit */
+    TRAIT_POSITIONAL = 1 << 4, /* it depends on the GPU's index */
+};
+
+/* A number or a text, as the field's unit says. Unavailable is UNKNOWN and NULL. */
+struct value {
+    int64_t number;
+    const char *text;
+};
+
+struct field {
+    const char *name;
+    const char *aliases; /* separated by spaces */
+    const char *meaning;
+    const char *constants; /* of an enum or a mask: "0=default 2=prohibited" */
+    const char *peak;      /* the field that a measured rate is shown against */
+    enum unit unit;
+    enum group group;
+    unsigned traits, needs;
+    uint8_t inputs[5]; /* the ids of the attributes that it is derived from */
+
+    /* An attribute has an id, and any other field a getter. A host field gets no GPU. */
+    enum attr_id id;
+    struct value (*get)(const struct host *host, const struct gpu *gpu);
+};
+
+struct fields {
+    const struct field **at;
+    size_t count;
+};
+
+/* Every field with a name: the host's, the GPU's, the attributes by id, and the self-test's. */
+struct fields known_fields(void);
+
+/* The attribute's field, which is attribute_N if the table has no row for the id. */
+const struct field *attr_field(enum attr_id id);
+
+/* The field attribute_N, whether or not the id has a name as well. */
+const struct field *raw_attr_field(enum attr_id id);
+
+/* What "every field" is for this fleet: with the ids that answered, and the self-test if it ran. */
+struct fields fleet_fields(const struct fleet *fleet);
+
+bool fields_have(struct fields fields, const struct field *field);
+
+/* Makes the query ask for all that the field is made from. */
+void query_add(struct query *query, const struct field *field);
+
+static inline bool is_host_field(const struct field *field)
+{
+    return field->group == GROUP_HOST;
+}
+
+static inline bool is_numeric(const struct field *field)
+{
+    return field->unit >= UNIT_COUNT;
+}
+
+static inline bool is_known(struct value value)
+{
+    return value.number != UNKNOWN || value.text;
+}
+
+static inline struct value field_value(const struct field *field, const struct host *host,
+                                       const struct gpu *gpu)
+{
+    if (!gpu && !is_host_field(field))
+        return (struct value){UNKNOWN, NULL};
+    return field->id ? (struct value){attr(gpu, field->id), NULL} : field->get(host, gpu);
+}
+
+#endif

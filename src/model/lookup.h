@@ -1,0 +1,19 @@
+/* From any spelling of a field's name to the field. */
+#ifndef MODEL_LOOKUP_H
+#define MODEL_LOOKUP_H
+
+#include "model/fields.h"
+
+/* Adds the field, or all three for a name like maxThreadsDim. Returns what is wrong, or NULL. */
+const char *field_lookup(const char *name, struct fields *found);
+
+/* The same, for a list with commas. */
+const char *fields_lookup(const char *list, struct fields *found);
+
+/* A field that the program itself names. */
+const struct field *field_named(const char *name);
+
+/* Whether the pattern is the field's id, or part of one of its names or of its meaning. */
+bool field_matches(const struct field *field, const char *pattern);
+
+#endif

@@ -1,0 +1,28 @@
+/* What follows from the facts about the machine around the GPUs. */
+#ifndef MODEL_MACHINE_H
+#define MODEL_MACHINE_H
+
+#include "model/snapshot.h"
+
+/* On these the GPU is on no PCI bus, and has neither the nvidia module nor its nodes. */
+bool is_wsl(const struct host *host);
+bool is_tegra(const struct host *host);
+
+bool card_is_gpu(const struct card *card);
+
+/* Physical NVIDIA GPUs, or UNKNOWN where the bus is hidden or says nothing about them. */
+int64_t bus_gpu_count(const struct host *host);
+
+/* The GPU's card, or the blank one. */
+const struct card *gpu_card(const struct host *host, const struct gpu *gpu);
+
+/* The PCIe generation of a speed as sysfs words it. */
+int64_t link_generation(const char *speed);
+
+const char *cuda_version_text(const struct host *host);
+
+/* The version in libcuda's file name, or NULL where that is not the driver's. */
+const char *library_version(const struct host *host);
+bool library_is_compat(const struct host *host);
+
+#endif

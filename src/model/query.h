@@ -1,0 +1,35 @@
+/* What a run has to find out. Whatever it does not name is never asked, and so costs nothing. */
+#ifndef MODEL_QUERY_H
+#define MODEL_QUERY_H
+
+#include "attrs.h"
+#include "base/base.h"
+
+enum need {
+    NEED_LIBRARY = 1 << 0,
+    NEED_INIT = 1 << 1,
+    NEED_NAME = 1 << 2,
+    NEED_UUID = 1 << 3,
+    NEED_ADDRESS = 1 << 4,
+    NEED_MEMORY = 1 << 5,
+    NEED_PEERS = 1 << 6,
+    NEED_KERNEL = 1 << 7,
+    NEED_BUS = 1 << 8,
+    NEED_TEST = 1 << 9,
+    NEED_MEASURE = 1 << 10,
+    NEED_ON_PATH = 1 << 11, /* a libcuda that other programs would not find is a failure */
+
+    NEED_CUDA = NEED_LIBRARY | NEED_INIT,
+    NEED_DEVICES = NEED_CUDA | NEED_NAME | NEED_UUID | NEED_ADDRESS | NEED_MEMORY | NEED_PEERS,
+    NEED_SYSTEM = NEED_KERNEL | NEED_BUS,
+};
+
+/* It has no pointers, because it crosses an exec on its way to the worker. */
+struct query {
+    unsigned needs;
+    int tested_gpu; /* read only by a worker that runs the self-test */
+    bool attrs[ATTR_LIMIT];
+    bool skipped_gpus[MAX_GPUS];
+};
+
+#endif
