@@ -1,0 +1,126 @@
+# make            ./cuprobe, static where a static libc is installed
+# make STATIC=0   the ordinary dynamic program
+# make test       the tests that need no GPU; README.md lists the other targets
+
+STATIC ?= 1
+CFLAGS ?= -O2
+PREFIX ?= /usr/local
+
+# The front may be built against another libc than the worker, which must be glibc's.
+FRONT_CC ?= $(CC)
+
+VERSION := $(shell sed -n 's/.*define VERSION "\(.*\)"/\1/p' src/base/base.h)
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wcast-qual -Wwrite-strings -Wvla \
+	-Wstrict-prototypes -Wmissing-prototypes -Wdouble-promotion -Wundef -Wformat=2 \
+	-Wno-overlength-strings $(WERROR)
+BASE_FLAGS := -std=c11 -D_GNU_SOURCE -iquote . -iquote src $(WARNINGS)
+COMPILE_FLAGS = $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) -ffunction-sections -fdata-sections
+LINK_FLAGS = $(CFLAGS) -Wl,--gc-sections $(LDFLAGS)
+
+# Expands to yes if the compiler $1 can link an empty program with the flags $2.
+links = $(shell mkdir -p build && echo 'int main(void){return 0;}' | \
+	$1 -x c - $2 -o build/try.$$$$ 2>/dev/null && echo yes; rm -f build/try.$$$$)
+
+ifeq ($(STATIC),1)
+ifneq ($(call links,$(FRONT_CC),-static)$(call links,$(CC),-l:libdl.so.2),yesyes)
+$(warning no static libc, or no glibc, is installed: building as STATIC=0)
+override STATIC := 0
+endif
+endif
+
+BUILD ?= build/$(if $(filter 1,$(STATIC)),static,dynamic)
+
+DRIVER := probe.c $(filter-out %/main.c %/old_glibc.c,$(wildcard src/driver/*.c))
+WORKER := $(DRIVER) src/driver/main.c src/driver/old_glibc.c \
+	src/base/pci.c src/base/text.c src/model/line.c
+CORE := $(filter-out src/driver/% src/source/live/launch_%,$(sort $(wildcard src/*/*.c src/*/*/*.c)))
+
+ifeq ($(STATIC),1)
+FRONT := src/main.c $(CORE) src/source/live/launch_image.c
+FRONT_LIBS := -static
+else
+FRONT := src/main.c $(CORE) src/source/live/launch_direct.c $(DRIVER)
+FRONT_LIBS := -ldl
+endif
+
+FRONT_OBJECTS := $(FRONT:%.c=$(BUILD)/front/%.o)
+WORKER_OBJECTS := $(WORKER:%.c=$(BUILD)/worker/%.o)
+
+.PHONY: all man install uninstall dist clean FORCE
+.DELETE_ON_ERROR:
+
+all: cuprobe
+
+# Copied whenever it differs, since STATIC may have changed which build it should be.
+cuprobe: $(BUILD)/cuprobe FORCE
+	@cmp -s $< $@ || { rm -f $@ && cp $< $@; }
+
+$(BUILD)/cuprobe: $(FRONT_OBJECTS)
+	$(FRONT_CC) $(LINK_FLAGS) -o $@ $(FRONT_OBJECTS) $(FRONT_LIBS)
+
+$(BUILD)/front/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(FRONT_CC) $(COMPILE_FLAGS) -DWORKER_IMAGE='"$(BUILD)/cuprobe-worker"' -MMD -MP -c -o $@ $<
+
+$(BUILD)/front/src/source/live/launch_image.o: $(BUILD)/cuprobe-worker
+
+# With -fPIE in place of -fPIC the worker links, and crashes under the loader of glibc 2.17.
+$(BUILD)/worker/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE_FLAGS) -fPIC -include src/driver/old_glibc.h -MMD -MP -c -o $@ $<
+
+# A toolchain that packs relocations by default makes programs that need glibc 2.36.
+UNPACKED := -Wl,--fatal-warnings,-z,nopack-relative-relocs
+
+$(BUILD)/cuprobe-worker: $(WORKER_OBJECTS)
+	$(CC) $(LINK_FLAGS) -pie -s -o $@ $(WORKER_OBJECTS) -Wl,--wrap=__libc_start_main \
+		$(if $(call links,$(CC),$(UNPACKED)),$(UNPACKED)) -Wl,--no-as-needed -l:libdl.so.2
+	@! LC_ALL=C grep -aoE 'GLIBC_(2\.(1[89]|[2-9][0-9])|[3-9A-Z])[0-9A-Z_.]*' $@ || \
+		{ echo '$@ needs the above, which glibc 2.17 lacks' >&2; false; }
+
+# Changes only when the flags do, and so rebuilds everything just then.
+$(BUILD)/flags: export FLAGS = $(CC) $(FRONT_CC) $(STATIC) $(COMPILE_FLAGS) $(LINK_FLAGS)
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$FLAGS" | cmp -s - $@ || printf '%s\n' "$$FLAGS" > $@
+
+# The manual's table of fields is written from the program's.
+man: $(BUILD)/cuprobe
+	sh man/update.sh $< < man/cuprobe.1 > build/cuprobe.1 && mv build/cuprobe.1 man/cuprobe.1
+
+INSTALLED := bin/cuprobe share/man/man1/cuprobe.1 share/bash-completion/completions/cuprobe \
+	share/zsh/site-functions/_cuprobe
+installed = '$(DESTDIR)$(PREFIX)/$(word $1,$(INSTALLED))'
+
+install: $(BUILD)/cuprobe
+	install -D -m 755 $< $(call installed,1)
+	install -D -m 644 man/cuprobe.1 $(call installed,2)
+	install -D -m 644 contrib/completion/cuprobe.bash $(call installed,3)
+	install -D -m 644 contrib/completion/_cuprobe $(call installed,4)
+
+uninstall:
+	rm -f $(foreach n,1 2 3 4,$(call installed,$n))
+
+# Each CPU's front links with musl, through the wrapper of Debian's musl-dev, and its worker with glibc.
+# RELRO would pad the aarch64 program by 68 KB, and a static musl program never applies it.
+DIST_CPUS ?= x86_64 aarch64
+dist_settings = STATIC=1 BUILD=build/musl-$1 CC=$1-linux-gnu-gcc \
+	FRONT_CC='env REALGCC=$1-linux-gnu-gcc $1-linux-musl-gcc' CPPFLAGS= \
+	CFLAGS='-Os -fno-unwind-tables -fno-asynchronous-unwind-tables' \
+	LDFLAGS='-s -Wl,--build-id=none,-z,norelro'
+
+dist: $(DIST_CPUS:%=build/dist/cuprobe-$(VERSION)-linux-%)
+	cd build/dist && sha256sum $(^F) > SHA256SUMS && cat SHA256SUMS
+
+build/dist/cuprobe-$(VERSION)-linux-%: FORCE
+	@command -v $*-linux-musl-gcc > /dev/null || \
+		{ echo 'make dist needs musl and gcc for $*: see README.md' >&2; false; }
+	$(MAKE) build/musl-$*/cuprobe $(call dist_settings,$*)
+	install -D -m 755 build/musl-$*/cuprobe $@
+
+clean:
+	rm -rf build cuprobe
+
+include tests/tests.mk
+
+-include $(FRONT_OBJECTS:.o=.d) $(WORKER_OBJECTS:.o=.d)

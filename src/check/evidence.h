@@ -1,0 +1,32 @@
+/* The evidence in a snapshot: summed up for the causes, and in words for the reader. */
+#ifndef CHECK_EVIDENCE_H
+#define CHECK_EVIDENCE_H
+
+#include "model/snapshot.h"
+
+struct card_tally {
+    size_t gpus, bound;         /* on the bus, and of those bound to nvidia */
+    size_t listed;              /* by the kernel module */
+    const struct card *foreign; /* the first GPU that another driver has */
+};
+
+struct node_tally {
+    const struct node *control, *uvm; /* NULL if nobody looked */
+    size_t gpus, open;                /* nodes like /dev/nvidia0, and those that opened */
+    const struct node *denied, *lost; /* the first of each among them */
+};
+
+struct card_tally count_cards(const struct host *host);
+struct node_tally count_nodes(const struct host *host);
+
+bool is_denied(const struct node *node);
+const char *open_error_name(int64_t error);
+
+/* "2 NVIDIA GPUs: 0000:17:00.0 (nvidia), 0000:65:00.0 (no driver)". */
+const char *describe_bus(const struct host *host);
+
+/* What the worker saw, and then everything else that bears on a failure. */
+struct texts describe_fault(const struct fault *fault);
+struct texts describe_evidence(const struct host *host);
+
+#endif

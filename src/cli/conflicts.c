@@ -1,0 +1,67 @@
+#include "base/message.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "cli/plan.h"
+
+#define BIT(name) (1U << FLAG_##name)
+#define FORMATS (BIT(FORMAT) | BIT(JSON))
+#define VIEWS (BIT(SUMMARY) | BIT(ALL) | BIT(ATTR) | BIT(ARCH) | BIT(SNAPSHOT) | BIT(COMPARE))
+#define CHOOSE "each chooses what to print"
+
+/* The flag may not come with any of those that it excludes, unless one of the excuses is there too.
+ */
+static const struct conflict {
+    enum flag flag;
+    unsigned excludes, excuses;
+    const char *why;
+} conflicts[] = {
+    {FLAG_LIST,
+     ~(FORMATS | BIT(OUTPUT) | BIT(QUIET) | BIT(TIMEOUT) | BIT(LIBCUDA) | BIT(SYSROOT) |
+       BIT(HOSTNAME)),
+     0, "the list is of fields, not of GPUs"},
+    {FLAG_SUMMARY, VIEWS, 0, CHOOSE},
+    {FLAG_ARCH, VIEWS, 0, CHOOSE},
+    {FLAG_SNAPSHOT, VIEWS, 0, CHOOSE},
+    {FLAG_ALL, BIT(ATTR), BIT(COMPARE), CHOOSE},
+    {FLAG_ARCH, FORMATS, 0, "the style is the format"},
+    {FLAG_SNAPSHOT, FORMATS, 0, "a snapshot has one format; read it back with --from for another"},
+    {FLAG_SNAPSHOT, BIT(DEVICE), BIT(TEST) | BIT(MEASURE),
+     "a snapshot holds every GPU; choose when you read it"},
+    {FLAG_FROM, BIT(LIBCUDA) | BIT(SYSROOT), 0, "saved hosts are read instead of this machine"},
+};
+
+static const enum flag companions[][2] = {{FLAG_IGNORE, FLAG_COMPARE}, {FLAG_HOSTS, FLAG_FROM}};
+
+static const enum flag single[] = {FLAG_LIST,     FLAG_ARCH,    FLAG_FORMAT,  FLAG_OUTPUT,
+                                   FLAG_HOSTNAME, FLAG_TIMEOUT, FLAG_LIBCUDA, FLAG_SYSROOT};
+
+static void refuse_second_value(enum flag flag, struct texts values)
+{
+    for (size_t i = 1; i < values.count; i++)
+        if (!equal(values.at[i], values.at[0]))
+            refuse("%s is given as both '%s' and '%s'", flag_name(flag), printable(values.at[0]),
+                   printable(values.at[i]));
+}
+
+void refuse_conflicts(const struct options *options)
+{
+    unsigned given = 0;
+
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        given |= options->given[flag].count ? 1U << flag : 0;
+    for (const struct conflict *rule = conflicts; rule < conflicts + COUNT(conflicts); rule++)
+        for (enum flag other = 0; other < FLAG_COUNT; other++)
+            if (given & 1U << rule->flag && other != rule->flag &&
+                given & rule->excludes & 1U << other && !(given & rule->excuses))
+                refuse("%s conflicts with %s: %s", flag_name(rule->flag), flag_name(other),
+                       rule->why);
+    for (size_t i = 0; i < COUNT(companions); i++)
+        if (given & 1U << companions[i][0] && !(given & 1U << companions[i][1]))
+            refuse("%s has a meaning only with %s", flag_name(companions[i][0]),
+                   flag_name(companions[i][1]));
+    for (size_t i = 0; i < COUNT(single); i++)
+        refuse_second_value(single[i], options->given[single[i]]);
+    if (given & BIT(JSON) && given & BIT(FORMAT) &&
+        !equal(options->given[FLAG_FORMAT].at[0], "json"))
+        refuse("--json conflicts with --format %s", printable(options->given[FLAG_FORMAT].at[0]));
+}

@@ -1,0 +1,140 @@
+/* Not getopt_long: it takes abbreviations, and a flag added later would break scripts that use one.
+ */
+#include "cli/options.h"
+
+#include <string.h>
+
+#include "base/message.h"
+#include "base/suggest.h"
+#include "base/text.h"
+#include "base/unicode.h"
+
+static const struct flag_row {
+    char letter;
+    const char *name, *argument, *help;
+} flags[FLAG_COUNT] = {
+#define FLAG(id, letter, name, argument, help) {letter, "--" name, argument, help},
+#include "cli/flags.def"
+};
+
+const char *flag_name(enum flag flag)
+{
+    return flags[flag].name;
+}
+
+static bool is_flag(const char *word)
+{
+    return word[0] == '-' && word[1];
+}
+
+static _Noreturn void refuse_unknown(const char *word)
+{
+    struct suggestions near = {.typed = word};
+
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        suggest(&near, flags[flag].name, flags[flag].name);
+    refuse("unknown flag '%s'%s", printable(word),
+           or_else(strlen(word) > 2 ? suggestions_text(&near) : NULL, "; see cuprobe --help"));
+}
+
+/* Records the flag. Its argument is the one attached, or else the next word, which is then used up.
+ */
+static void give(struct options *options, enum flag flag, const char *attached, char ***rest)
+{
+    const char *kind = flags[flag].argument, *argument = attached, *next = **rest;
+    bool optional = !kind || *kind == '[';
+
+    if (attached && !kind)
+        refuse("%s takes no argument", flags[flag].name);
+    if (!attached && kind && next && !starts_with(next, "--") &&
+        !((optional || flag == FLAG_FROM) && is_flag(next)))
+        argument = *(*rest)++;
+    if (!optional && (!argument || !*argument))
+        refuse("%s needs an argument: %s", flags[flag].name, kind);
+    add_text(&options->given[flag], or_else(argument, ""));
+}
+
+static void parse_long(struct options *options, const char *word, char ***rest)
+{
+    const char *equals = strchr(word, '='),
+               *name = equals ? copy(word, (size_t)(equals - word)) : word;
+    enum flag flag = 0;
+
+    while (flag < FLAG_COUNT && !equal(flags[flag].name, name))
+        flag++;
+    if (flag == FLAG_COUNT)
+        refuse_unknown(name);
+    give(options, flag, equals ? equals + 1 : NULL, rest);
+}
+
+static void parse_letters(struct options *options, const char *word, char ***rest)
+{
+    for (const char *at = word + 1; *at; at++) {
+        enum flag flag = 0;
+
+        while (flag < FLAG_COUNT && flags[flag].letter != *at)
+            flag++;
+        if (flag == FLAG_COUNT)
+            refuse_unknown(word);
+        give(options, flag, flags[flag].argument && at[1] ? at + 1 : NULL, rest);
+        if (flags[flag].argument)
+            return;
+    }
+}
+
+struct options options_parse(char **arguments)
+{
+    struct options options = {0};
+    bool only_files = false;
+
+    while (*arguments) {
+        const char *word = *arguments++;
+
+        if (only_files || !is_flag(word)) {
+            if (!options.given[FLAG_FROM].count)
+                refuse("unexpected argument '%s'; a field follows -a, and a file --from",
+                       printable(word));
+            add_text(&options.given[FLAG_FROM], word);
+        } else if (equal(word, "--")) {
+            only_files = true;
+        } else if (!equal(word, "-noprompt") && !equal(word, "--noprompt")) {
+            (word[1] == '-' ? parse_long : parse_letters)(&options, word, &arguments);
+        }
+    }
+    return options;
+}
+
+static void write_flag(FILE *out, const struct flag_row *flag, int width, int help_width)
+{
+    const char *names = format("%s %s %s", flag->letter ? format("-%c,", flag->letter) : "   ",
+                               flag->name, or_else(flag->argument, ""));
+
+    fprintf(out, "  %-*s%-*s", width, names, help_width, flag->help);
+}
+
+void write_help(const struct page *page)
+{
+    FILE *out = page->out;
+
+    fputs("cuprobe                             the deviceQuery report, or why CUDA fails\n"
+          "cuprobe -a multiprocessor_count     one value, for a script\n"
+          "cuprobe -r 'total_memory>=75GiB'    a requirement, as an exit status\n"
+          "pdsh -w 'gpu[01-64]' cuprobe --snapshot | cuprobe --from - --compare\n\n",
+          out);
+    for (size_t left = 0, right = (FLAG_COUNT + 1) / 2; left < (FLAG_COUNT + 1) / 2;
+         left++, right++) {
+        write_flag(out, &flags[left], 21, 20);
+        if (right < FLAG_COUNT)
+            write_flag(out, &flags[right], 21, 0);
+        fputc('\n', out);
+    }
+    fputs("\nFORMAT:", out);
+    for (const struct format *row = formats; row->name; row++)
+        fprintf(out, " %s", row->name);
+    fputs("\nSTYLE: ", out);
+    for (const struct arch_style *row = arch_styles; row->name; row++)
+        fprintf(out, " %s", row->name);
+    fputs("\nExit: 1 check failed, 2 usage, 3 no libcuda, 4 no GPU, 5 driver failed,\n"
+          "      6 hung or crashed, 7 field unavailable, 8 GPU busy. See man cuprobe.\n",
+          out);
+}

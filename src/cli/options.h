@@ -1,0 +1,27 @@
+/* The command line as it was typed. plan.h says what it means. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include "output/page.h"
+
+enum flag {
+#define FLAG(name, ...) FLAG_##name,
+#include "cli/flags.def"
+#undef FLAG
+    FLAG_COUNT
+};
+
+/* For each flag, the argument of each time that it was given; "" where it takes none. */
+struct options {
+    struct texts given[FLAG_COUNT];
+};
+
+/* A mistake ends the program. */
+struct options options_parse(char **arguments);
+
+/* "--summary". */
+const char *flag_name(enum flag flag);
+
+writer write_help;
+
+#endif

@@ -1,0 +1,199 @@
+#include "cli/plan.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/clock.h"
+#include "base/hostlist.h"
+#include "base/message.h"
+#include "base/text.h"
+#include "base/unicode.h"
+#include "model/lookup.h"
+#include "output/sink.h"
+
+enum {
+    TIMEOUT_MS = 50000, /* Slurm kills a health check at 60 s */
+    MEASURE_TIMEOUT_MS = 300000,
+    QUOTED_IN_ERROR = 80,
+};
+
+static bool has(const struct options *options, enum flag flag)
+{
+    return options->given[flag].count;
+}
+
+static const char *argument(const struct options *options, enum flag flag)
+{
+    return has(options, flag) ? options->given[flag].at[0] : NULL;
+}
+
+static void refuse_if(const char *error, enum flag flag, const char *typed)
+{
+    if (error)
+        refuse("%s '%s': %s", flag_name(flag), shorten(typed, QUOTED_IN_ERROR), printable(error));
+}
+
+static const char *add_requirement(const char *text, struct requirements *requirements)
+{
+    struct requirement requirement;
+    const char *error = requirement_parse(text, &requirement);
+
+    PUSH(requirements->at, requirements->count) = requirement;
+    return error;
+}
+
+static const char *choose_format(const char *name, const struct format **row)
+{
+    struct texts names = {0};
+
+    for (*row = formats; (*row)->name && !equal((*row)->name, name); ++*row)
+        add_text(&names, (*row)->name);
+    return (*row)->name ? NULL : format("the formats are %s", join(names, ", "));
+}
+
+static const char *choose_arch(const char *name, const struct arch_style **row)
+{
+    struct texts names = {0};
+
+    for (*row = arch_styles; (*row)->name && !equal((*row)->name, name); ++*row)
+        add_text(&names, (*row)->name);
+    return (*row)->name ? NULL : format("the styles are %s", join(names, ", "));
+}
+
+static const char *read_timeout(const char *text, int64_t *ms)
+{
+    struct decimal seconds;
+
+    if (!take_decimal(&text, &seconds) || *text || seconds.whole < 0 || seconds.whole > INT32_MAX)
+        return "it takes from 0 to 2147483647 seconds, such as 2.5";
+    *ms = seconds.whole * 1000 + (seconds.millionths + 999) / 1000;
+    return NULL;
+}
+
+static const char *list_matching(const char *pattern, struct fields *found)
+{
+    struct fields all = known_fields();
+
+    for (size_t i = 0; i < all.count; i++)
+        if (field_matches(all.at[i], pattern))
+            PUSH(found->at, found->count) = all.at[i];
+    return found->count ? NULL : field_lookup(pattern, found);
+}
+
+/* Returns what is wrong with the flag's argument, or NULL. */
+static const char *read_argument(struct plan *plan, enum flag flag, const char *text)
+{
+    switch (flag) {
+    case FLAG_ATTR:
+        return fields_lookup(text, &plan->fields);
+    case FLAG_LIST:
+        return list_matching(text, &plan->fields);
+    case FLAG_IGNORE:
+        return fields_lookup(text, &plan->compare.ignored);
+    case FLAG_DEVICE:
+        return selectors_parse(text, &plan->checks.devices);
+    case FLAG_REQUIRE:
+        return add_requirement(text, &plan->checks.requirements);
+    case FLAG_HOSTS:
+        return hostlist_expand(text, &plan->checks.expected);
+    case FLAG_FORMAT:
+        return choose_format(text, &plan->format);
+    case FLAG_JSON:
+        return choose_format("json", &plan->format);
+    case FLAG_ARCH:
+        return choose_arch(text, &plan->arch);
+    case FLAG_TIMEOUT:
+        return read_timeout(text, &plan->live.timeout_ms);
+    case FLAG_HOSTNAME:
+        return strlen(text) > MAX_HOST_NAME
+                   ? format("it is longer than the limit of %d bytes", MAX_HOST_NAME)
+                   : NULL;
+    case FLAG_SYSROOT:
+        return access(format("%s/.", text), X_OK) == 0 ? NULL : strerror(errno);
+    case FLAG_OUTPUT:
+        return sink_check(text);
+    default:
+        return NULL;
+    }
+}
+
+static enum view choose_view(const struct options *options, const struct format *chosen)
+{
+    static const struct {
+        enum flag flag;
+        enum view view;
+    } views[] = {
+        {FLAG_LIST, VIEW_LIST},       {FLAG_COMPARE, VIEW_COMPARE}, {FLAG_SNAPSHOT, VIEW_SNAPSHOT},
+        {FLAG_ARCH, VIEW_ARCH},       {FLAG_ATTR, VIEW_NAMED},      {FLAG_ALL, VIEW_ALL},
+        {FLAG_SUMMARY, VIEW_SUMMARY},
+    };
+
+    for (size_t i = 0; i < COUNT(views); i++)
+        if (has(options, views[i].flag))
+            return views[i].view;
+    if (chosen != formats)
+        return VIEW_ALL;
+    if (has(options, FLAG_TEST) || has(options, FLAG_MEASURE))
+        return VIEW_SELF_TEST;
+    return has(options, FLAG_REQUIRE) && !has(options, FLAG_FORMAT) ? VIEW_NOTHING : VIEW_REPORT;
+}
+
+static struct fields without_repeats(struct fields fields)
+{
+    struct fields kept = {0};
+
+    for (size_t i = 0; i < fields.count; i++) {
+        size_t j = 0;
+
+        while (j < kept.count && kept.at[j] != fields.at[i])
+            j++;
+        if (j == kept.count)
+            PUSH(kept.at, kept.count) = fields.at[i];
+    }
+    return kept;
+}
+
+struct plan plan_make(const struct options *options)
+{
+    struct plan plan = {.format = formats,
+                        .files = options->given[FLAG_FROM],
+                        .output = argument(options, FLAG_OUTPUT),
+                        .quiet = has(options, FLAG_QUIET)};
+    const char *libcuda = argument(options, FLAG_LIBCUDA);
+
+    refuse_conflicts(options);
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        for (size_t i = 0; i < options->given[flag].count; i++)
+            refuse_if(read_argument(&plan, flag, options->given[flag].at[i]), flag,
+                      options->given[flag].at[i]);
+
+    plan.view = choose_view(options, plan.format);
+    if (plan.view != VIEW_NOTHING && !view_writer(&plan))
+        refuse("%s has no %s form; it has text and json",
+               flag_name(plan.view == VIEW_LIST ? FLAG_LIST : FLAG_COMPARE), plan.format->name);
+    if (plan.format->has_keys || plan.view != VIEW_NAMED)
+        plan.fields = without_repeats(plan.fields);
+    if (plan.view == VIEW_ARCH)
+        fields_lookup("compute_capability", &plan.fields);
+    if (plan.view == VIEW_NAMED || plan.view == VIEW_ARCH)
+        plan.checks.named = plan.fields;
+    plan.compare.chosen = plan.fields;
+    plan.compare.side_by_side = has(options, FLAG_ALL);
+
+    plan.live.hostname = argument(options, FLAG_HOSTNAME);
+    plan.live.sysroot = argument(options, FLAG_SYSROOT);
+    plan.live.libcuda = libcuda ? format("%s", libcuda) : NULL;
+    plan.live.devices = plan.checks.devices;
+    plan.live.query.needs = has(options, FLAG_MEASURE) ? NEED_TEST | NEED_MEASURE
+                            : has(options, FLAG_TEST)  ? NEED_TEST
+                                                       : 0;
+    gather_needs(&plan);
+
+    /* A launcher that feeds a pipe takes as long as its slowest host, so only -t hurries it. */
+    if (!has(options, FLAG_TIMEOUT) && !plan.files.count)
+        plan.live.timeout_ms = plan.checks.needs & NEED_MEASURE ? MEASURE_TIMEOUT_MS : TIMEOUT_MS;
+    plan.live.deadline = plan.live.timeout_ms ? now_ms() + plan.live.timeout_ms : NEVER;
+    return plan;
+}

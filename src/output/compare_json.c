@@ -1,0 +1,81 @@
+/* --compare for programs: one object for the whole fleet. */
+#include "base/hostlist.h"
+#include "model/problem.h"
+#include "output/json_out.h"
+
+static void put_hosts(struct json *json, struct texts hosts)
+{
+    json_text(json, "hostlist", hostlist_fold(hosts));
+    json_texts(json, "hosts", hosts);
+}
+
+static void put_group(struct json *json, const struct peer_group *group, struct fields differing)
+{
+    json_open(json, NULL, '{');
+    json_text(json, "model", group->name);
+    json_number(json, "gpus_per_host", (int64_t)group->usual_gpus);
+    put_hosts(json, group->like);
+    json_open(json, "side_by_side", '[');
+    for (size_t m = 0; m < group->model_count && differing.count; m++) {
+        json_open(json, NULL, '{');
+        json_text(json, "name", group->models[m]->name);
+        for (size_t f = 0; f < differing.count; f++)
+            json_value(json, differing.at[f]->name, differing.at[f], group->models[m]->usual[f]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+}
+
+static void put_oddity(struct json *json, const struct oddity *odd)
+{
+    json_open(json, NULL, '{');
+    put_hosts(json, odd->hosts);
+    json_text(json, "model", odd->group->name);
+    json_text(json, "gpus", odd->gpus);
+    json_text(json, "field", odd->field->name);
+    json_value(json, "usual", odd->field, odd->usual);
+    json_value(json, "found", odd->field, odd->found);
+    json_literal(json, "tie", odd->tie ? "true" : "false");
+    json_close(json, '}');
+}
+
+static void put_failure(struct json *json, const struct failure *failure)
+{
+    json_open(json, NULL, '{');
+    put_hosts(json, failure->hosts);
+    json_text(json, "cause", failure->problem->cause);
+    json_text(json, "message", failure->problem->message);
+    json_close(json, '}');
+}
+
+void write_compare_json(const struct page *page)
+{
+    const struct comparison *found = page->comparison;
+    struct json json = {.out = page->out, .indented = page->terminal};
+    const struct complaint *gravest = gather_complaints(page->fleet);
+
+    json_open(&json, NULL, '{');
+    json_number(&json, "schema", JSON_SCHEMA);
+    json_text(&json, "status", gravest ? gravest->problem->cause : "ok");
+    json_number(&json, "host_count", (int64_t)page->fleet->count);
+
+    json_open(&json, "groups", '[');
+    for (size_t i = 0; i < found->group_count; i++)
+        put_group(&json, found->groups[i], found->side_by_side);
+    json_close(&json, ']');
+
+    json_open(&json, "odd", '[');
+    for (size_t i = 0; i < found->oddity_count; i++)
+        put_oddity(&json, found->oddities[i]);
+    json_close(&json, ']');
+
+    json_open(&json, "failed", '[');
+    for (size_t i = 0; i < found->failure_count; i++)
+        put_failure(&json, found->failures[i]);
+    json_close(&json, ']');
+
+    json_texts(&json, "missing", found->missing_hosts);
+    json_texts(&json, "notes", found->notes);
+    json_close(&json, '}');
+}

@@ -1,0 +1,136 @@
+/* --compare for people: the like hosts, then the odd, the failed and the silent. */
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "model/problem.h"
+#include "model/value.h"
+#include "output/grid.h"
+
+static void write_section(const struct page *page, const char *title, const struct grid *grid)
+{
+    if (!grid->count)
+        return;
+    fputc('\n', page->out);
+    write_styled(page, STYLE_HEAD, title);
+    fputc('\n', page->out);
+    grid_write(page, grid);
+}
+
+static void write_totals(const struct page *page)
+{
+    const struct comparison *found = page->comparison;
+    struct buffer trouble = {0};
+
+    if (found->odd_hosts.count)
+        append_item(&trouble, ", ", format("%zu odd", found->odd_hosts.count));
+    if (found->failed_hosts.count)
+        append_item(&trouble, ", ", format("%zu failed", found->failed_hosts.count));
+    if (found->missing_hosts.count)
+        append_item(&trouble, ", ", format("%zu missing", found->missing_hosts.count));
+    fprintf(page->out, "%s in %s: ", plural(page->fleet->count, "host"),
+            plural(found->group_count, "group"));
+    write_styled(page, trouble.text ? STYLE_BAD : STYLE_GOOD, or_else(trouble.text, "none odd"));
+    fputc('\n', page->out);
+}
+
+static struct grid like_hosts(const struct comparison *found)
+{
+    struct grid grid = {.columns = 4, .indent = 2};
+
+    for (size_t i = 0; i < found->group_count; i++) {
+        const struct peer_group *group = found->groups[i];
+
+        grid_text(&grid, STYLE_PLAIN, group->name);
+        grid_add(&grid, (struct cell){plural(group->usual_gpus, "GPU"), STYLE_PLAIN, true});
+        grid_add(&grid, (struct cell){plural(group->like.count, "host"), STYLE_PLAIN, true});
+        grid_text(&grid, STYLE_GOOD, hostlist_fold(group->like));
+    }
+    return grid;
+}
+
+static void add_oddity(struct grid *grid, const struct oddity *odd)
+{
+    const char *usual = value_short(odd->field, odd->usual),
+               *found = value_short(odd->field, odd->found);
+
+    if (equal(usual, found)) {
+        usual = value_long(odd->field, odd->usual);
+        found = value_long(odd->field, odd->found);
+    }
+    if (odd->field->traits & TRAIT_MEASURED)
+        found = format("%s (%.0f%% below)", found,
+                       100 - 100 * (double)odd->found.number / (double)odd->usual.number);
+    grid_text(grid, STYLE_BAD, hostlist_fold(odd->hosts));
+    grid_text(grid, STYLE_PLAIN, or_else(odd->gpus, "-"));
+    grid_text(grid, STYLE_PLAIN, odd->field->name);
+    grid_text(grid, STYLE_PLAIN,
+              odd->tie && !odd->group->is_one_host ? format("%s (a tie)", usual) : usual);
+    grid_text(grid, STYLE_PLAIN, found);
+}
+
+static struct grid odd_hosts(const struct comparison *found)
+{
+    static const char *const titles[] = {"HOSTS", "GPU", "FIELD", "USUAL", "FOUND"};
+    struct grid grid = {.columns = COUNT(titles), .indent = 2};
+
+    for (size_t i = 0; i < COUNT(titles) && found->oddity_count; i++)
+        grid_text(&grid, STYLE_HEAD, titles[i]);
+    for (size_t i = 0; i < found->oddity_count; i++)
+        add_oddity(&grid, found->oddities[i]);
+    return grid;
+}
+
+static struct grid failed_hosts(const struct comparison *found)
+{
+    struct grid grid = {.columns = 3, .indent = 2};
+
+    for (size_t i = 0; i < found->failure_count; i++) {
+        grid_text(&grid, STYLE_BAD, hostlist_fold(found->failures[i]->hosts));
+        grid_text(&grid, STYLE_PLAIN, found->failures[i]->problem->cause);
+        grid_text(&grid, STYLE_PLAIN, found->failures[i]->problem->message);
+    }
+    return grid;
+}
+
+static struct grid side_by_side(const struct comparison *found)
+{
+    struct grid grid = {.indent = 2};
+
+    /* Row 0 has the models' names. */
+    for (size_t row = 0; row <= found->side_by_side.count && found->side_by_side.count; row++) {
+        const struct field *field = row ? found->side_by_side.at[row - 1] : NULL;
+
+        grid_text(&grid, STYLE_PLAIN, field ? field->name : "");
+        for (size_t g = 0; g < found->group_count; g++)
+            for (size_t m = 0; m < found->groups[g]->model_count; m++) {
+                const struct model *model = found->groups[g]->models[m];
+
+                if (field)
+                    grid_text(&grid, value_style(field, model->usual[row - 1]),
+                              value_short(field, model->usual[row - 1]));
+                else
+                    grid_text(&grid, STYLE_HEAD, model->name);
+            }
+        grid.columns = row ? grid.columns : grid.count;
+    }
+    return grid;
+}
+
+void write_compare_text(const struct page *page)
+{
+    const struct comparison *found = page->comparison;
+    struct grid like = like_hosts(found), odd = odd_hosts(found), failed = failed_hosts(found);
+    struct grid missing = {.columns = 1, .indent = 2}, notes = missing, sides = side_by_side(found);
+
+    if (found->missing_hosts.count)
+        grid_text(&missing, STYLE_BAD, hostlist_fold(found->missing_hosts));
+    for (size_t i = 0; i < found->notes.count; i++)
+        grid_text(&notes, STYLE_PLAIN, found->notes.at[i]);
+
+    write_totals(page);
+    write_section(page, "Alike", &like);
+    write_section(page, "Odd", &odd);
+    write_section(page, "Failed", &failed);
+    write_section(page, "Missing", &missing);
+    write_section(page, "Notes", &notes);
+    write_section(page, "Side by side", &sides);
+}

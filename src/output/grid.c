@@ -1,0 +1,74 @@
+#include "output/grid.h"
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "base/unicode.h"
+
+/* A longer cell overflows its column rather than push every other row's along. */
+enum { WIDEST_COLUMN = 60 };
+
+void grid_add(struct grid *grid, struct cell cell)
+{
+    cell.text = printable(cell.text);
+    PUSH(grid->cells, grid->count) = cell;
+}
+
+void grid_text(struct grid *grid, enum style style, const char *text)
+{
+    grid_add(grid, (struct cell){text, style, false});
+}
+
+void write_styled(const struct page *page, enum style style, const char *text)
+{
+    static const char *const codes[] = {[STYLE_HEAD] = "1",
+                                        [STYLE_FAINT] = "2",
+                                        [STYLE_GOOD] = "32",
+                                        [STYLE_WARN] = "33",
+                                        [STYLE_BAD] = "1;31"};
+
+    if (page->colour && codes[style])
+        fprintf(page->out, "\033[%sm%s\033[0m", codes[style], printable(text));
+    else
+        fputs(printable(text), page->out);
+}
+
+void grid_write(const struct page *page, const struct grid *grid)
+{
+    size_t *widths = NEW(size_t, grid->columns);
+
+    for (size_t i = 0; i < grid->count; i++) {
+        size_t width = display_width(grid->cells[i].text);
+
+        if (width <= WIDEST_COLUMN && width > widths[i % grid->columns])
+            widths[i % grid->columns] = width;
+    }
+    for (size_t first = 0; first < grid->count; first += grid->columns) {
+        const struct cell *row = grid->cells + first;
+        int owed = grid->indent; /* spaces wait for text to follow them, so that none trail */
+
+        for (size_t i = 0; i < grid->columns; i++) {
+            size_t width = display_width(row[i].text);
+            int slack = (int)(MAX(widths[i], width) - width);
+
+            owed += row[i].to_right ? slack : 0;
+            if (*row[i].text) {
+                fprintf(page->out, "%*s", owed, "");
+                write_styled(page, row[i].style, row[i].text);
+                owed = 0;
+            }
+            owed += 2 + (row[i].to_right ? 0 : slack);
+        }
+        fputc('\n', page->out);
+    }
+}
+
+enum style value_style(const struct field *field, struct value value)
+{
+    if (!is_known(value))
+        return STYLE_FAINT;
+    if (!equal(field->name, "test") && !equal(field->name, "status"))
+        return STYLE_PLAIN;
+    if (equal(value.text, "pass") || equal(value.text, "ok"))
+        return STYLE_GOOD;
+    return find_any_case(value.text, "busy") ? STYLE_WARN : STYLE_BAD;
+}

@@ -1,0 +1,32 @@
+/* Aligned columns, and colour, for the writers that people read. */
+#ifndef OUTPUT_GRID_H
+#define OUTPUT_GRID_H
+
+#include "output/page.h"
+
+enum style { STYLE_PLAIN, STYLE_HEAD, STYLE_FAINT, STYLE_GOOD, STYLE_WARN, STYLE_BAD };
+
+struct cell {
+    const char *text;
+    enum style style;
+    bool to_right;
+};
+
+/* Cells fill it row by row. */
+struct grid {
+    size_t columns;
+    int indent;
+    struct cell *cells;
+    size_t count;
+};
+
+void grid_add(struct grid *grid, struct cell cell);
+void grid_text(struct grid *grid, enum style style, const char *text);
+void grid_write(const struct page *page, const struct grid *grid);
+
+/* Writes the text, made printable, in the style if the page has colour. */
+void write_styled(const struct page *page, enum style style, const char *text);
+
+enum style value_style(const struct field *field, struct value value);
+
+#endif

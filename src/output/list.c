@@ -1,0 +1,66 @@
+/* --list: the fields themselves. */
+#include "base/text.h"
+#include "model/value.h"
+#include "output/csv.h"
+#include "output/grid.h"
+#include "output/json_out.h"
+
+static const char *id_of(const struct field *field)
+{
+    return field->id ? format("%d", (int)field->id) : NULL;
+}
+
+static const char *meaning_of(const struct field *field)
+{
+    return field->constants ? format("%s: %s", field->meaning, field->constants) : field->meaning;
+}
+
+static const char *scope_of(const struct field *field)
+{
+    return is_host_field(field) ? "host" : "gpu";
+}
+
+void write_list_text(const struct page *page)
+{
+    struct grid grid = {.columns = 4};
+
+    for (size_t i = 0; i < page->fields.count; i++) {
+        const struct field *field = page->fields.at[i];
+
+        grid_text(&grid, STYLE_HEAD, field->name);
+        grid_add(&grid, (struct cell){or_else(id_of(field), "-"), STYLE_PLAIN, true});
+        grid_text(&grid, STYLE_PLAIN, unit_name(field->unit));
+        grid_text(&grid, STYLE_PLAIN, meaning_of(field));
+    }
+    grid_write(page, &grid);
+}
+
+void write_list_csv(const struct page *page)
+{
+    fputs("field,id,unit,scope,meaning\r\n", page->out);
+    for (size_t i = 0; i < page->fields.count; i++) {
+        const struct field *field = page->fields.at[i];
+        const char *cells[] = {field->name, id_of(field), unit_name(field->unit), scope_of(field),
+                               meaning_of(field)};
+
+        for (size_t j = 0; j < COUNT(cells); j++)
+            csv_cell(page->out, cells[j], false, j + 1 == COUNT(cells));
+    }
+}
+
+void write_list_json(const struct page *page)
+{
+    struct json json = {.out = page->out, .indented = page->terminal};
+
+    for (size_t i = 0; i < page->fields.count; i++) {
+        const struct field *field = page->fields.at[i];
+
+        json_open(&json, NULL, '{');
+        json_text(&json, "field", field->name);
+        json_literal(&json, "id", id_of(field));
+        json_text(&json, "unit", unit_name(field->unit));
+        json_text(&json, "scope", scope_of(field));
+        json_text(&json, "meaning", meaning_of(field));
+        json_close(&json, '}');
+    }
+}

@@ -1,0 +1,19 @@
+/* Assembles the recognised lines of a file into hosts: one for each run of deviceQuery in it. */
+#ifndef SOURCE_SAVED_REPORTS_H
+#define SOURCE_SAVED_REPORTS_H
+
+#include "source/saved/clue.h"
+#include "source/saved/intake.h"
+
+struct reports {
+    struct intake *intake;
+    struct clue *clues;
+    size_t count, devices, runs;
+};
+
+void reports_take(struct reports *reports, const char *text);
+
+/* Adds the file's hosts to the fleet. Amid snapshots, a stray error line is not taken for a run. */
+void reports_finish(struct reports *reports, bool amid_snapshots);
+
+#endif

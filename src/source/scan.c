@@ -1,0 +1,117 @@
+#include "source/scan.h"
+
+#include <string.h>
+
+#include "base/map.h"
+#include "base/text.h"
+
+/* Takes bytes up to a space, a control, a semicolon or stop. */
+static struct span take_word(const char **cursor, char stop)
+{
+    const char *start = *cursor, *at = start;
+
+    while ((unsigned char)*at > ' ' && *at != ';' && *at != stop)
+        at++;
+    *cursor = at;
+    return (struct span){start, (size_t)(at - start)};
+}
+
+static bool take_gap(const char **cursor)
+{
+    const char *start = *cursor;
+
+    while (**cursor == ' ' || **cursor == '\t')
+        ++*cursor;
+    return *cursor > start;
+}
+
+static bool take_head(const char **cursor, struct line *line)
+{
+    if (!take_digits(cursor, 10, &line->version) || !take_gap(cursor))
+        return false;
+    line->host = take_word(cursor, '=');
+    if (!take_gap(cursor))
+        return false;
+    for (line->run = (struct span){*cursor, 0}; is_alnum(**cursor); ++*cursor)
+        line->run.length++;
+    if (!line->run.length || line->run.length > MAX_RUN || !take_gap(cursor))
+        return false;
+    return line->version != LINE_VERSION || take_digits(cursor, 10, &line->number);
+}
+
+static bool take_record(const char **cursor, struct line *line)
+{
+    const char *name = *cursor;
+
+    while (is_letter(**cursor) || **cursor == '_')
+        ++*cursor;
+
+    size_t length = (size_t)(*cursor - name);
+    for (line->record = 0; line->record < RECORD_KINDS; line->record++)
+        if (!strncmp(record_names[line->record], name, length) &&
+            !record_names[line->record][length])
+            break;
+    line->index = 0;
+    return length && (!is_digit(**cursor) || take_digits(cursor, 10, &line->index));
+}
+
+/* A word without "=" is the sign of other output that has run into the line. */
+static bool take_body(const char **cursor, struct line *line)
+{
+    if (!take_gap(cursor))
+        return false;
+    line->body.at = *cursor;
+    if (!take_record(cursor, line))
+        return false;
+    for (line->pair_count = 0; take_gap(cursor); line->pair_count++) {
+        struct span key = take_word(cursor, '=');
+
+        if (!key.length || **cursor != '=' || line->pair_count == COUNT(line->pairs))
+            return false;
+        ++*cursor;
+        line->pairs[line->pair_count] = (struct pair){key, take_word(cursor, '=')};
+    }
+    line->body.length = (size_t)(*cursor - line->body.at);
+    return take(cursor, ";");
+}
+
+bool line_next(const char **cursor, struct line *line)
+{
+    const char *start = *cursor;
+
+    for (const char *magic; (magic = strstr(*cursor, LINE_MAGIC));) {
+        const char *at = *cursor = magic + strlen(LINE_MAGIC);
+        bool in_a_path = magic > start && magic[-1] == '/';
+
+        if (!take_head(&at, line) || (in_a_path && line->version != LINE_VERSION))
+            continue;
+        line->whole = line->version == LINE_VERSION && take_body(&at, line);
+        if (line->whole)
+            *cursor = at;
+        return true;
+    }
+    return false;
+}
+
+const char *span_decode(struct span span)
+{
+    char text[4 * MAX_LINE];
+    size_t length = 0;
+
+    if (span.length > sizeof text)
+        return NULL;
+    for (const char *at = span.at, *end = at + span.length; at < end; at++) {
+        int byte = *at == '+' ? ' ' : *at;
+
+        if (byte == '%') {
+            if (end - at < 3 || hex_digit(at[1]) < 0 || hex_digit(at[2]) < 0)
+                return NULL;
+            byte = hex_digit(at[1]) * 16 + hex_digit(at[2]);
+            at += 2;
+        }
+        if (!byte)
+            return NULL;
+        text[length++] = (char)byte;
+    }
+    return intern(text, length);
+}
