@@ -1,0 +1,100 @@
+#!/bin/sh
+# The figures of docs/performance.md. Usage: bench.sh CUPROBE BUILD TOOLS
+# With a GPU it races cuprobe against the alternatives; without, it times cuprobe itself.
+set -eu
+
+ROOT=$(cd "$(dirname "$0")/../.." && pwd)
+BUILD=$(cd "$2" && pwd)
+TOOLS=$(cd "$3" && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+trap 'exit 130' INT TERM
+cp "$1" "$scratch/cuprobe"
+cd "$scratch"
+export LC_ALL=C
+
+race() {
+    "$TOOLS/race" "$@" > latest
+    cat latest >> timings
+    printf '\n%-34s %10s %22s %8s\n' "$1 rounds, $2 ms apart" 'median ms' quartiles 'peak MB'
+    awk -F '\t' '{ printf "%-34s %10.2f %10.2f - %9.2f %8.1f\n", $1, $2, $3, $4, $5 }' latest
+    echo
+}
+
+median() {
+    awk -F '\t' -v label="$1" '$1 == label { print $2 }' timings
+}
+
+# ratio TITLE A B [GOAL]
+ratio() {
+    awk -v title="$1" -v a="$2" -v b="$3" -v goal="${4:+goal: $4}" 'BEGIN { printf "%-58s %7.3f  %s\n", title, a / b, goal }'
+}
+
+versus() {
+    ratio "$1 / $2" "$(median "$1")" "$(median "$2")" "${3:-}"
+}
+
+middle() {
+    cut -f "$2" "$1" | sort -n | sed -n 3p
+}
+
+against_the_alternatives() {
+    nvcc -O2 -o runtime_query "$ROOT/tests/bench/runtime_query.cu"
+    ./cuprobe --snapshot > saved
+    race "${ROUNDS:-41}" 100 "floor=$TOOLS/floor" 'report=./cuprobe' 'one attribute=./cuprobe -a compute_capability' \
+        'runtime program=./runtime_query' '__nvcc_device_query=__nvcc_device_query' 'nvidia-smi -q=nvidia-smi -q' \
+        'nvidia-smi query=nvidia-smi --query-gpu=compute_cap --format=csv,noheader' \
+        'cuda_version=./cuprobe -a cuda_version' 'from a snapshot=./cuprobe --from saved -a compute_capability'
+    versus report floor 'at most 1.02'
+    versus report 'runtime program' 'at most 0.80'
+    versus report 'nvidia-smi -q'
+    versus 'one attribute' __nvcc_device_query
+    versus 'one attribute' 'nvidia-smi query'
+    versus cuda_version 'nvidia-smi query' 'at most 0.25'
+    versus 'from a snapshot' 'nvidia-smi query' 'at most 0.05'
+}
+
+against_the_silicon() {
+    nvcc -O2 -o runtime_copies "$ROOT/tests/bench/runtime_copies.cu"
+    race 5 100 '--test (goal: 1000)=./cuprobe -d 0 --test' '--measure (goal: 3000)=./cuprobe -d 0 --measure'
+    for _ in 1 2 3 4 5; do
+        ./cuprobe -d 0 -a measured_bandwidth_gbs,measured_h2d_gbs,measured_d2h_gbs,measured_fp32_gflops >> ours
+        ./runtime_copies >> theirs
+    done
+    ratio "FP32, $(middle ours 4) GFLOP/s / peak" "$(middle ours 4)" "$(./cuprobe -d 0 -a peak_fp32_gflops)" 'at least 0.97'
+    ratio "device copy, $(middle ours 1) GB/s / peak" "$(middle ours 1)" "$(./cuprobe -d 0 -a peak_bandwidth_gbs)" 'at least 0.88'
+    for copy in '1 device copy' '2 host to device' '3 device to host'; do
+        column=${copy%% *}
+        ratio "${copy#* }, $(middle ours "$column") GB/s / runtime" "$(middle ours "$column")" \
+            "$(middle theirs "$column")" '0.97 to 1.03'
+    done
+}
+
+over_the_fake_driver() {
+    # shellcheck source=tests/lib.sh
+    . "$ROOT/tests/lib.sh"
+    machine 8
+    driver 'gpus 8'
+    snap one
+    race "${ROUNDS:-201}" 2 "floor=$TOOLS/floor" 'report of 8 GPUs=./cuprobe' 'one attribute=./cuprobe -a warp_size -d 0' \
+        'all as JSON=./cuprobe --json --sysroot root' 'from a snapshot=./cuprobe --from one.snap -a warp_size'
+    versus 'report of 8 GPUs' floor
+
+    # A few GPUs lack an attribute, so that the comparison has to vote and still passes.
+    for hosts in 1000 10000 100000; do
+        clones one.snap 1 "$hosts" | sed '0~9973s/ 147=0//' > "$hosts"
+    done
+    race 3 100 '1,000 hosts=./cuprobe --from 1000 --compare' '10,000 hosts=./cuprobe --from 10000 --compare' \
+        '100,000 hosts=./cuprobe --from 100000 --compare'
+    echo 'Each host has 8 GPUs. Goal for 10,000: under 2000 ms and 200 MB.'
+    versus '10,000 hosts' '1,000 hosts' 'about 10'
+    versus '100,000 hosts' '10,000 hosts' 'about 10'
+}
+
+sed -n 's/^model name.*: //p' /proc/cpuinfo | uniq -c
+if ./cuprobe -a name,driver_version 2> /dev/null; then
+    against_the_alternatives
+    against_the_silicon
+else
+    over_the_fake_driver
+fi

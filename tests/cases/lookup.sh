@@ -1,0 +1,198 @@
+# shellcheck shell=sh
+# -a, -d, --arch and --list.
+
+test_order_repeats_and_lines() {
+    driver gpu '16 114'
+    run 0 -a multiprocessor_count,index -a 'warp_size, index' --attr=device_count
+    out_is '132|0|32|0|2' '114|1|32|1|2'
+    run 0 -acuda_version,device_count,status
+    out_is '13.0|2|ok'
+}
+
+test_every_spelling() {
+    run 0 -a multiprocessor_count,MULTIPROCESSOR-COUNT,CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT \
+        -a cudaDevAttrMultiProcessorCount,multiProcessorCount,16,attribute_16
+    out_is '132|132|132|132|132|132|132'
+    run 0 -a compute_cap,major,minor,totalGlobalMem,totalConstMem,regsPerBlock,regsPerMultiprocessor
+    out_is '9.0|9|0|85017493504|65536|65536|65536'
+    run 0 -a sharedMemPerBlock,sharedMemPerMultiprocessor,clockRate,memoryClockRate,memoryBusWidth,warpSize
+    out_is '49152|233472|1980000|2619000|5120|32'
+    run 0 -a 'maxThreadsDim,maxGridSize,maxThreadsDim[2],maxThreadsPerBlock,maxThreadsPerMultiProcessor'
+    out_is '1024|1024|64|2147483647|65535|65535|64|1024|2048'
+}
+
+test_every_listed_field_can_be_named() {
+    machine
+    driver '148 1' '149 1' '150 1' '151 1' '152 1' '153 1' '154 1' '155 1' '156 1'
+    run 0 --sysroot root -a "$(./cuprobe --list | cut -d ' ' -f 1 | paste -s -d ,)"
+    same "$(tr '\t' '\n' < out | wc -l)" "$(./cuprobe --list | wc -l)"
+}
+
+test_ids_beyond_the_table() {
+    driver '200 -7' '255 9'
+    run 0 -a 200,attribute_255,numa_id
+    out_is '-7|9|-1'
+    run 0 -A
+    shows 'attribute_200 -7'
+    lacks out attribute_201
+    run 0 -a 16,attribute_16,200 -f csv
+    has out multiprocessor_count,attribute_16,attribute_200
+}
+
+test_unavailable_keeps_its_place() {
+    driver gpu '10 -'
+    run 7 -a index,warp_size,index
+    out_is '0|32|0' '1|n/a|1'
+    cause field-unavailable warp_size 'GPU 1'
+}
+
+test_a_failed_lookup_prints_nothing() {
+    driver 'on cuInit fail 802'
+    for flags in '-a name' '-a device_count' '--arch sm' '-s' '-a name -f table'; do
+        # shellcheck disable=SC2086
+        run 5 $flags
+        empty out
+    done
+    run 5 -a status
+    out_is fabric-manager
+    driver 'on cuDeviceGetAttribute fail 999'
+    run 5 -a warp_size
+    empty out
+}
+
+test_fields_from_proc_and_sys() {
+    machine 2
+    driver gpu
+    put "$(card 1)/current_link_speed" '2.5 GT/s'
+    put "$(card 1)/current_link_width" 8
+    put sys/bus/pci/devices/0000:00:06.1/vendor 0x10de
+    put sys/bus/pci/devices/0000:00:06.1/class 0x040300
+    run 0 --sysroot root -a device_file,numa_node,local_cpus,pcie_width,pcie_max_width,pcie_gen,pcie_max_gen
+    out_is '/dev/nvidia1|0|0-15|16|16|5|5' '/dev/nvidia0|1|0-15|8|16|1|5'
+    run 0 --sysroot root --hostname n1 -a host,pci_gpu_count,kernel_version,driver_version
+    out_is 'n1|2|6.1.0-18-amd64|580.178.04'
+
+    put "$(card 1)/current_link_speed" Unknown
+    put "$(card 1)/current_link_width" 0
+    run 7 --sysroot root -d 1 -a pcie_gen,pcie_width
+    out_is 'n/a|n/a'
+    run 0 -a host
+    out_is "$(uname -n | cut -d . -f 1)"
+}
+
+test_driver_version_sources() {
+    machine
+    rm -r root/sys/module/nvidia
+    put proc/driver/nvidia/version 'NVRM version: NVIDIA UNIX x86_64 Kernel Module  535.104.05  Sat\nGCC version: 12.2.0'
+    run 0 --sysroot root -a driver_version
+    out_is 535.104.05
+    rm root/proc/driver/nvidia/version
+    library lib 550.54.15
+    run 0 --sysroot root -a driver_version
+    out_is 550.54.15
+    library wsl 1.1
+    run 7 --sysroot root -a driver_version
+    library compat 580.95.05
+    run 7 --sysroot root -a driver_version
+}
+
+test_versions_never_call_cuinit() {
+    machine
+    driver "log $PWD/calls" 'on cuInit crash'
+    run 0 --sysroot root -a cuda_version,driver_version
+    out_is '13.0|580.178.04'
+    run 0 --sysroot root -a cuda_version --json
+    has out '"status":null'
+    has calls cuDriverGetVersion
+    lacks calls cuInit
+    rm calls
+    run 0 --sysroot root -a host,kernel_version,pci_gpu_count
+    [ ! -e calls ] || fail "libcuda was loaded"
+}
+
+test_only_what_is_needed_is_asked() {
+    driver 'gpus 4' "log $PWD/calls"
+    run 0 -a cuda_cores -d 2
+    same "$(cut -d ' ' -f 1,2 calls | grep -v '^cuDeviceGet ' | uniq -c | tr -s ' \n' ' ')" \
+        ' 1 load -1 1 cuDriverGetVersion -1 1 cuInit -1 1 cuDeviceGetCount -1 3 cuDeviceGetAttribute 2 '
+    run 0 -A --json
+    lacks calls cuCtxCreate
+    lacks out '"test"'
+}
+
+test_device_selectors() {
+    machine 12
+    driver 'gpus 12'
+    for selector in 11 GPU-abababab-abab-abab-abab-abababababab gpu-AB 0000:0b:06.0 00000000:0B:06.0 0b:06.0 /dev/nvidia0; do
+        run 0 --sysroot root -d "$selector" -a index
+        out_is 11
+    done
+    run 0 -d 3,1 -d 3 -a index,pci_address
+    out_is '3|0000:03:06.0' '1|0000:01:06.0'
+    for selector in 12 0,999 GPU-ff MIG-a0 0000:ff:00.0 /dev/nvidia77; do
+        run 4 --sysroot root -d "$selector" -a index
+        cause no-such-device "${selector#0,}"
+        empty out
+    done
+    run 4 -d GPU-a -a index
+    cause no-such-device 'both GPU 0 and GPU 1'
+}
+
+test_mig() {
+    driver 'name NVIDIA H100 80GB HBM3 MIG 1g.10gb' 'uuid 17' gpu 'uuid 34' 'physical_uuid 160' \
+        'pci_address 0000:00:06.0' gpu 'name NVIDIA H100 80GB HBM3'
+    run 0 -a mig,uuid
+    out_is '1|MIG-11111111-1111-1111-1111-111111111111' '1|MIG-22222222-2222-2222-2222-222222222222' \
+        '0|GPU-a2a2a2a2-a2a2-a2a2-a2a2-a2a2a2a2a2a2'
+    for selector in 00:06.0 GPU-a0; do
+        run 0 -d "$selector" -a index
+        out_is 0 1
+    done
+    run 0 -d MIG-22 -a index
+    out_is 1
+}
+
+test_arch() {
+    driver gpu '75 12' gpu '75 8' gpu
+    while IFS='|' read -r style expected; do
+        run 0 --arch "$style"
+        out_is "$expected"
+    done <<'END'
+cmake|80;90;120
+torch|8.0;9.0;12.0
+sm|sm_80 sm_90 sm_120
+spack|cuda_arch=80,90,120
+nvcc|-gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_120,code=sm_120
+END
+    run 0 --arch sm -d 1
+    out_is sm_120
+    driver gpu '75 -'
+    run 7 --arch sm
+    empty out
+}
+
+test_cmake_takes_the_list() {
+    needs cmake
+    driver gpu '75 8'
+    cat > list.cmake <<'END'
+foreach(arch IN LISTS CMAKE_CUDA_ARCHITECTURES)
+    math(EXPR major "${arch} / 10")
+    message("major ${major}")
+endforeach()
+END
+    expect 0 cmake -DCMAKE_CUDA_ARCHITECTURES="$(./cuprobe --arch cmake)" -P list.cmake
+    same "$(paste -s err)" "$(printf 'major 8\tmajor 9')"
+}
+
+test_list() {
+    driver 'on load crash'
+    run 0 --list warp
+    shows 'warp_size 10 number Threads that make up a warp'
+    run 0 -l regsPerBlock
+    shows 'max_registers_per_block 12'
+    same "$(wc -l < out)" 1
+    run 0 -l 20 --json
+    has out '"field":"compute_mode","id":20,"unit":"enum"' 2=prohibited
+    run 2 -l wrap_size
+    has err warp_size
+}

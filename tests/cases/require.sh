@@ -1,0 +1,94 @@
+# shellcheck shell=sh
+# --require.
+
+test_truth_table() {
+    machine 2
+    driver gpu 'cuda_version 12100'
+    snap two
+    while read -r status expression; do
+        run "$status" --from two.snap -r "$expression"
+        empty out
+    done <<'END'
+0 device_count=2
+0 device_count == 2
+1 device_count!=2
+0 device_count=pci_gpu_count
+0 index<device_count
+1 index<1
+0 index<=1
+0 numa_id>-2
+0 numa_id<-0.5
+0 compute_capability>=9.0
+0 compute_cap=9
+1 compute_capability>9
+1 compute_capability>=10.0
+0 cuda_version>12.9
+1 cuda_version=12.1
+0 driver_version=580
+1 driver_version=58
+0 driver_version>=580.95.05
+1 driver_version!=580.178
+0 kernel_version>=5.15
+0 kernel_version=6.1.0-18-amd64
+1 kernel_version=6.1.0-19-amd64
+0 total_memory>=79.1GiB
+1 total_memory>=79.2 GiB
+0 total_memory>85GB
+0 total_memory<0.1TB
+0 total_memory=85017493504
+0 sharedMemPerBlock=48KiB
+1 sharedMemPerBlock=48KB
+0 l2_cache_size=50mib
+0 clock_rate=1.98GHz
+0 memory_clock_rate=2619MHz
+1 warp_size=32.5
+0 warp_size<32.5
+0 ecc_enabled=yes
+0 ecc_enabled=TRUE
+0 integrated=false
+1 ecc_enabled=no
+0 compute_mode=default
+0 gpu_pci_device_id=0x233010de
+0 pcie_width=pcie_max_width
+0 name~h100
+1 name~A100
+0 name=NVIDIA H100 80GB HBM3
+0 name!=Tesla T4
+1 name=H100
+0 status=ok
+1 peers~1
+1 attribute_200=0
+1 attribute_200!=0
+1 warp_size!=attribute_200
+END
+    run 0 --from two.snap -d 0 -r peers~1 -r index=0 -r pci_address=00000000:00:06.0
+}
+
+test_failures_say_gpu_expected_and_found() {
+    driver gpu '32 0' gpu
+    run 1 -q -r ecc_enabled=yes -r warp_size=32 -r 'total_memory>=100GiB'
+    cause requirement-failed 'GPU 1-2: expected ecc_enabled=yes, found no' 'GPU 0-2: expected total_memory>=100GiB, found 79.2 GiB'
+    lacks err warp_size
+    run 1 -r ecc_enabled=yes -a index
+    out_is 0 1 2
+}
+
+test_a_dead_node_never_passes() {
+    driver 'on cuInit fail 802'
+    run 5 -r 'cuda_version>=12'
+    cause fabric-manager
+    driver 'count 0'
+    run 4 -r device_count=0
+}
+
+test_a_missing_gpu_is_named_by_its_address() {
+    machine 3
+    driver 'gpus 2'
+    run 1 --sysroot root -d 0 -r device_count=3
+    cause requirement-failed 'found 2' 'CUDA does not see 0000:02:06.0'
+}
+
+test_a_failed_check_outranks_an_unavailable_field() {
+    run 1 -r warp_size=64 -a attribute_200
+    cause requirement-failed field-unavailable
+}

@@ -1,0 +1,16 @@
+#include "source/live/proctext.h"
+#include "fuzz.h"
+#include "model/machine.h"
+
+static void fuzz(const char *text, size_t size)
+{
+    const char *version = proctext_version(text), *value = proctext_value(text, "Device Minor");
+    int64_t major = proctext_major(text, "nvidia-uvm");
+
+    require(!version || is_version(version));
+    require(!value || strlen(value) < size);
+    require(major == UNKNOWN || major >= 0);
+    require(!proctext_lists_module(text, "nvidia") || strstr(text, "nvidia "));
+    require(proctext_hex(text) == UNKNOWN || starts_with(text, "0x"));
+    require(link_generation(text) == UNKNOWN || strstr(text, "GT/s"));
+}

@@ -1,0 +1,13 @@
+#include "fuzz.h"
+
+/* Nearly any change breaks a snapshot's count of lines, so damage is also waved through. */
+static void fuzz(const char *text, size_t size)
+{
+    struct fleet fleet = {0};
+
+    if (read_bytes(text, size, &fleet))
+        return;
+    for (size_t i = 0; i < fleet.count && size % 4; i++)
+        fleet.hosts[i]->damage = NULL;
+    judge_and_write(&fleet);
+}

@@ -1,0 +1,79 @@
+# What the tests need built, and the targets that run them.
+
+FAKE_SOURCES := tests/fake/profile.c tests/fake/devices.c src/base/text.c
+FAKE_FLAGS = $(BASE_FLAGS) -O2 -fPIC -fvisibility=hidden -shared -Wl,-soname,libcuda.so.1
+FAKE_INPUTS := $(wildcard tests/fake/* src/driver/*.def) $(BUILD)/flags
+
+$(BUILD)/fake/libcuda.so.1: $(FAKE_INPUTS)
+	@mkdir -p $(@D)
+	$(CC) $(FAKE_FLAGS) -o $@ $(FAKE_SOURCES) tests/fake/context.c
+
+$(BUILD)/fake-old/libcuda.so.1: $(FAKE_INPUTS)
+	@mkdir -p $(@D)
+	$(CC) $(FAKE_FLAGS) -DOLD_DRIVER -o $@ $(FAKE_SOURCES)
+
+$(BUILD)/properties: $(BUILD)/front/tests/properties.o $(filter-out %/src/main.o,$(FRONT_OBJECTS))
+	$(FRONT_CC) $(LINK_FLAGS) -o $@ $^ $(FRONT_LIBS)
+
+-include $(BUILD)/front/tests/properties.d
+
+.PHONY: test test-programs test-sanitized test-aarch64 check-gpu check-cluster bench fuzz lint
+
+test-programs: $(BUILD)/cuprobe $(BUILD)/fake/libcuda.so.1 $(BUILD)/fake-old/libcuda.so.1 \
+	$(BUILD)/properties
+
+# ONLY=pattern runs just the tests whose names match. KIND tells them what the build cannot do.
+KIND ?= $(if $(filter 1,$(STATIC)),static,dynamic)
+test: test-programs
+	@sh tests/run.sh $(BUILD) $(KIND) '$(ONLY)'
+
+SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -DARENA_BLOCK=1
+
+test-sanitized:
+	$(MAKE) test STATIC=0 BUILD=build/sanitized KIND=sanitized CFLAGS='$(SANITIZE)'
+
+test-aarch64:
+	$(MAKE) test-programs $(call dist_settings,aarch64)
+	sh tests/qemu.sh sh tests/run.sh build/musl-aarch64 emulated '$(ONLY)'
+
+# BINARY=path checks or times a program that was built elsewhere.
+BINARY ?= $(BUILD)/cuprobe
+
+check-gpu: $(BINARY)
+	@install -D $(BINARY) build/gpu/cuprobe
+	@JOBS=1 LIB=gpu/lib.sh sh tests/run.sh build/gpu real '$(ONLY)' tests/gpu
+
+check-cluster: test-programs
+	@sh tests/run.sh $(BUILD) $(KIND) '$(ONLY)' tests/cluster
+
+build/bench/%: tests/bench/%.c
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) -O2 -o $@ $< -ldl
+
+bench: $(BINARY) $(BUILD)/fake/libcuda.so.1 build/bench/race build/bench/floor
+	@sh tests/bench/bench.sh $(BINARY) $(BUILD) build/bench
+
+FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS ?= 10
+
+$(BUILD)/fuzz-%: $(BUILD)/front/tests/fuzz/%.o $(filter-out %/src/main.o,$(FRONT_OBJECTS))
+	$(CC) $(LINK_FLAGS) -fsanitize=fuzzer -o $@ $^ -ldl
+
+.SECONDARY: $(FUZZERS:%=$(BUILD)/front/tests/fuzz/%.o)
+-include $(FUZZERS:%=$(BUILD)/front/tests/fuzz/%.d)
+
+fuzz:
+	$(MAKE) $(FUZZERS:%=build/fuzz/fuzz-%) STATIC=0 BUILD=build/fuzz CC=clang \
+		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
+	sh tests/fuzz/run.sh build/fuzz $(FUZZ_SECONDS) $(or $(ONLY),$(FUZZERS))
+
+C_FILES := probe.c $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c tests/*.c tests/*/*.c))
+OTHER_CODE := attrs.h $(wildcard src/*/*.h src/*/*/*.h tests/*/*.h tests/*/*.cu)
+SCRIPTS := .ci/run $(wildcard man/*.sh tests/*.sh tests/*/*.sh contrib/*/*.sh contrib/*/*.bash)
+
+lint:
+	clang-format --dry-run --Werror $(C_FILES) $(OTHER_CODE)
+	printf '%s\n' $(C_FILES) | xargs -P "$$(nproc)" -I {} \
+		clang-tidy --quiet {} -- $(BASE_FLAGS) -DWORKER_IMAGE='"worker"'
+	shellcheck -x $(SCRIPTS)
+	mandoc -T lint -W style man/cuprobe.1
