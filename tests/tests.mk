@@ -38,8 +38,9 @@ test-aarch64:
 
 # BINARY=path checks or times a program that was built elsewhere.
 BINARY ?= $(BUILD)/cuprobe
+BUILT_BINARY := $(filter $(BUILD)/cuprobe,$(BINARY))
 
-check-gpu: $(BINARY)
+check-gpu: $(BUILT_BINARY)
 	@install -D $(BINARY) build/gpu/cuprobe
 	@JOBS=1 LIB=gpu/lib.sh sh tests/run.sh build/gpu real '$(ONLY)' tests/gpu
 
@@ -50,7 +51,7 @@ build/bench/%: tests/bench/%.c
 	@mkdir -p $(@D)
 	$(CC) $(BASE_FLAGS) -O2 -o $@ $< -ldl
 
-bench: $(BINARY) $(BUILD)/fake/libcuda.so.1 build/bench/race build/bench/floor
+bench: $(BUILT_BINARY) $(BUILD)/fake/libcuda.so.1 build/bench/race build/bench/floor
 	@sh tests/bench/bench.sh $(BINARY) $(BUILD) build/bench
 
 FUZZERS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
