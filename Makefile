@@ -1,6 +1,6 @@
 # make            ./cuprobe, static where a static libc is installed
 # make STATIC=0   the ordinary dynamic program
-# make test       the tests that need no GPU; README.md lists the other targets
+# make test       the tests that need no GPU; docs/building.md lists the other targets
 
 STATIC ?= 1
 CFLAGS ?= -O2
@@ -114,7 +114,7 @@ dist: $(DIST_CPUS:%=build/dist/cuprobe-$(VERSION)-linux-%)
 
 build/dist/cuprobe-$(VERSION)-linux-%: FORCE
 	@command -v $*-linux-musl-gcc > /dev/null || \
-		{ echo 'make dist needs musl and gcc for $*: see README.md' >&2; false; }
+		{ echo 'make dist needs musl and gcc for $*: see docs/building.md' >&2; false; }
 	$(MAKE) build/musl-$*/cuprobe $(call dist_settings,$*)
 	install -D -m 755 build/musl-$*/cuprobe $@
 

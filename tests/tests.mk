@@ -17,7 +17,8 @@ $(BUILD)/properties: $(BUILD)/front/tests/properties.o $(filter-out %/src/main.o
 
 -include $(BUILD)/front/tests/properties.d
 
-.PHONY: test test-programs test-sanitized test-aarch64 check-gpu check-cluster bench fuzz lint
+.PHONY: test test-programs test-sanitized test-aarch64 check-gpu check-cluster check-release \
+	bench fuzz lint
 
 test-programs: $(BUILD)/cuprobe $(BUILD)/fake/libcuda.so.1 $(BUILD)/fake-old/libcuda.so.1 \
 	$(BUILD)/properties
@@ -45,7 +46,10 @@ check-gpu: $(BUILT_BINARY)
 	@JOBS=1 LIB=gpu/lib.sh sh tests/run.sh build/gpu real '$(ONLY)' tests/gpu
 
 check-cluster: test-programs
-	@sh tests/run.sh $(BUILD) $(KIND) '$(ONLY)' tests/cluster
+	@LIB=cluster/lib.sh sh tests/run.sh $(BUILD) $(KIND) '$(ONLY)' tests/cluster
+
+check-release: test-programs
+	@sh tests/run.sh $(BUILD) $(KIND) '$(ONLY)' tests/release
 
 build/bench/%: tests/bench/%.c
 	@mkdir -p $(@D)

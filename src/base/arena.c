@@ -36,7 +36,7 @@ void *allocate(size_t count, size_t size)
     if (size && count > SIZE_MAX / 2 / size)
         refuse("out of memory");
     size *= count;
-    if (size >= ARENA_BLOCK / 8 || size == 0)
+    if (size > ARENA_BLOCK / 8 || size == 0)
         return new_block(size);
 
     size += -size % sizeof(uint64_t);

@@ -35,8 +35,10 @@ static size_t distance(const char *typed, const char *spelling)
     if (typed_length > LONGEST || length > LONGEST)
         return SIZE_MAX;
 
-    size_t edits = edit_distance(typed, typed_length, spelling, length);
-    if (edits <= 1 + typed_length / 5)
+    size_t allowed = 1 + typed_length / 5,
+           edits = MAX(typed_length, length) - MIN(typed_length, length);
+    if (edits <= allowed &&
+        (edits = edit_distance(typed, typed_length, spelling, length)) <= allowed)
         return edits;
     return typed_length > 2 && strstr(spelling, typed) ? LONGEST + length : SIZE_MAX;
 }

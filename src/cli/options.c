@@ -123,7 +123,7 @@ void write_help(const struct page *page)
           out);
     for (size_t left = 0, right = (FLAG_COUNT + 1) / 2; left < (FLAG_COUNT + 1) / 2;
          left++, right++) {
-        write_flag(out, &flags[left], 21, 20);
+        write_flag(out, &flags[left], 21, 19);
         if (right < FLAG_COUNT)
             write_flag(out, &flags[right], 21, 0);
         fputc('\n', out);

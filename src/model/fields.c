@@ -73,7 +73,13 @@ static struct fields list_fields(const bool answered[static ATTR_LIMIT], unsigne
 
 struct fields known_fields(void)
 {
-    return list_fields((const bool[ATTR_LIMIT]){0}, NEED_TEST | NEED_MEASURE);
+    static struct fields known;
+    static unsigned epoch;
+
+    if (!known.count || epoch != arena_epoch())
+        known = list_fields((const bool[ATTR_LIMIT]){0}, NEED_TEST | NEED_MEASURE);
+    epoch = arena_epoch();
+    return known;
 }
 
 struct fields fleet_fields(const struct fleet *fleet)

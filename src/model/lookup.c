@@ -7,35 +7,58 @@
 #include "base/suggest.h"
 #include "base/text.h"
 
-/* Reduces a name to what all its spellings share: MAXIMUM_TEXTURE1D_WIDTH to maxtexture1dwidth. */
-static char *essence(const char *name)
-{
-    char *out = NEW(char, strlen(name) + 1), *end = out;
+enum { LONGEST_NAME = 95 };
 
-    while (*name)
-        if (take_any_case(&name, "maximum"))
+/* What all spellings of a name share: maxtexture1dwidth, for MAXIMUM_TEXTURE1D_WIDTH. */
+struct essence {
+    char text[LONGEST_NAME + sizeof "max"];
+};
+
+/* Reads a name up to the byte that ends it. One too long for any field is cut, and matches none. */
+static struct essence take_essence(const char **name, char stop)
+{
+    struct essence essence;
+    char *end = essence.text;
+
+    while (**name && **name != stop && end < essence.text + LONGEST_NAME) {
+        char c = lower(*(*name)++);
+
+        if (c == 'm' && take_any_case(name, "aximum"))
             end = stpcpy(end, "max");
-        else if (take_any_case(&name, "alternate"))
+        else if (c == 'a' && take_any_case(name, "lternate"))
             end = stpcpy(end, "alt");
-        else if (!take(&name, "_") && !take(&name, "-"))
-            *end++ = lower(*name++);
-    return out;
+        else if (c != '_' && c != '-')
+            *end++ = c;
+    }
+    *end = '\0';
+    return essence;
 }
 
-/* The essence of each of the field's names, and then NULL. */
-static char **spellings(const struct field *field)
+static struct essence essence_of(const char *name)
 {
-    return split(essence(field->aliases && *field->aliases
-                             ? format("%s %s", field->name, field->aliases)
-                             : field->name),
-                 ' ');
+    return take_essence(&name, '\0');
+}
+
+/* Steps through a field's names, from a cursor that starts as NULL. */
+static bool next_spelling(const struct field *field, const char **cursor, struct essence *spelling)
+{
+    if (!*cursor) {
+        *spelling = essence_of(field->name);
+        *cursor = or_else(field->aliases, "");
+        return true;
+    }
+    *cursor = skip_spaces(*cursor);
+    *spelling = take_essence(cursor, ' ');
+    return *spelling->text;
 }
 
 /* An array's bare name stands for each of its elements. */
 static bool answers_to(const struct field *field, const char *typed)
 {
-    for (char **spelling = spellings(field); *spelling; spelling++) {
-        const char *rest = *spelling;
+    struct essence spelling;
+
+    for (const char *cursor = NULL; next_spelling(field, &cursor, &spelling);) {
+        const char *rest = spelling.text;
 
         if (take(&rest, typed) && (!*rest || *rest == '['))
             return true;
@@ -46,11 +69,12 @@ static bool answers_to(const struct field *field, const char *typed)
 static const char *unknown_field(const char *name, const char *typed)
 {
     struct suggestions near = {.typed = typed};
+    struct essence spelling;
     struct fields all = known_fields();
 
     for (size_t i = 0; i < all.count; i++)
-        for (char **spelling = spellings(all.at[i]); *spelling; spelling++)
-            suggest(&near, *spelling, all.at[i]->name);
+        for (const char *cursor = NULL; next_spelling(all.at[i], &cursor, &spelling);)
+            suggest(&near, spelling.text, all.at[i]->name);
     return format("unknown field '%s'%s", name,
                   or_else(suggestions_text(&near), "; cuprobe --list shows them all"));
 }
@@ -68,7 +92,8 @@ static const char *lookup_id(const char *name, const char *digits,
 
 const char *field_lookup(const char *name, struct fields *found)
 {
-    const char *typed = essence(name), *digits = typed;
+    struct essence essence = essence_of(name);
+    const char *typed = essence.text, *digits = typed;
     struct fields all = known_fields();
     size_t before = found->count;
 
@@ -82,6 +107,12 @@ const char *field_lookup(const char *name, struct fields *found)
     digits = typed;
     if (take(&digits, "cudadevattrreserved") && is_digit(*digits))
         return lookup_id(name, digits, attr_field, found);
+
+    /* Scripts mostly give the field's own name, and that needs no search of the others. */
+    if (field_named(name)) {
+        PUSH(found->at, found->count) = field_named(name);
+        return NULL;
+    }
 
     bool attribute = take(&typed, "cudeviceattribute") || take(&typed, "cudadevattr");
     for (size_t i = 0; i < all.count; i++)
@@ -101,23 +132,25 @@ const char *fields_lookup(const char *list, struct fields *found)
 
 const struct field *field_named(const char *name)
 {
-    const struct field **field = known_fields().at;
+    struct fields all = known_fields();
 
-    while (!equal((*field)->name, name))
-        field++;
-    return *field;
+    for (size_t i = 0; i < all.count; i++)
+        if (equal(all.at[i]->name, name))
+            return all.at[i];
+    return NULL;
 }
 
 bool field_matches(const struct field *field, const char *pattern)
 {
-    const char *typed = essence(pattern);
+    struct essence essence = essence_of(pattern), spelling;
+    const char *typed = essence.text;
 
     if (to_integer(pattern) != UNKNOWN)
         return field->id && field->id == to_integer(pattern);
     if (!take(&typed, "cudeviceattribute"))
         take(&typed, "cudadevattr");
-    for (char **spelling = spellings(field); *spelling; spelling++)
-        if (strstr(*spelling, typed))
+    for (const char *cursor = NULL; next_spelling(field, &cursor, &spelling);)
+        if (strstr(spelling.text, typed))
             return true;
     return find_any_case(field->meaning, pattern);
 }

@@ -10,7 +10,7 @@ const char *field_lookup(const char *name, struct fields *found);
 /* The same, for a list with commas. */
 const char *fields_lookup(const char *list, struct fields *found);
 
-/* A field that the program itself names. */
+/* The field with exactly this name, or NULL. */
 const struct field *field_named(const char *name);
 
 /* Whether the pattern is the field's id, or part of one of its names or of its meaning. */

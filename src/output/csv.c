@@ -36,6 +36,9 @@ void write_csv(const struct page *page)
             struct digits digits;
             const char *text = value_plain(field, field_value(field, row.host, row.gpu), &digits);
 
+            /* Readers take an empty line for no row at all. */
+            if (!text && count == 1)
+                fputs("\"\"", page->out);
             csv_cell(page->out, text, is_numeric(field), i + 1 == count);
         }
 }

@@ -56,6 +56,8 @@ assert rows[1]["name"] == rows[1]["host"] == name, rows[1]["name"]
 assert (rows[0]["numa_id"], rows[0]["locality_domain_count"], rows[0]["peers"]) == ("-1", "", "1")
 assert None not in rows[0] and None not in rows[0].values()
 END
+    run 7 -a 200 -d 0 -f csv
+    same "$(python3 -c 'import csv; print(list(csv.reader(open("out"))))')" "[['attribute_200'], ['']]"
     for name in +1 -1 @x ' =1'; do
         run 0 -a host,warp_size -d 0 -f csv --hostname "$name"
         printf 'host,warp_size\r\n"'\''%s",32\r\n' "$name" > expected

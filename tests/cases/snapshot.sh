@@ -103,7 +103,12 @@ test_launchers() {
     sed 's/$/\r/' mixed > crlf
     tac fleet > backwards
     cat fleet fleet > twice
-    for file in pdsh srun mpirun headers oneline crlf backwards twice; do
+    # As under srun -u -l, in parts of any length, down to a byte.
+    for task in 1 2 3; do
+        grep "gpu00$task" fleet | fold -w $((task * task * task)) | sed "s/^/$task: /" > "task$task"
+    done
+    paste -d '\n' task? > unbuffered
+    for file in pdsh srun unbuffered mpirun headers oneline crlf backwards twice; do
         run 0 --from - -a host,cuda_cores < "$file"
         out_is 'gpu001|16896' 'gpu002|16896' 'gpu003|16896'
         empty err

@@ -79,6 +79,24 @@ test_the_worker_holds_none_of_the_callers_stdio() {
     lacks descriptors /out /err /profile
 }
 
+# A tracer that has stopped keeps a killed process from its parent, as a stuck driver call does.
+test_a_process_that_cannot_be_killed_is_reported() {
+    needs_strace
+    driver 'on cuInit hang' "log $PWD/calls"
+    ./cuprobe -t 4 > out 2> err &
+    front=$!
+    worker=$(hanging_pid)
+    strace -o trace -p "$worker" 2> attached &
+    until_true test -s attached
+    grep -q attached attached || skip "needs to trace another's child"
+    kill -s STOP $!
+    status=0
+    wait "$front" || status=$?
+    kill -s KILL $!
+    same "$status" 6
+    cause timeout "process $worker is stuck"
+}
+
 test_a_file_in_proc_that_hangs() {
     machine
     rm root/proc/driver/nvidia/gpus/*/information

@@ -22,7 +22,8 @@ for target; do
     snapshot)
         cp "$tests/data/version-1.snap" "$corpus"
         sed -n 's/^ *X([a-z]*, *\([A-Za-z0-9_]*\)).*/" \1="/p' "$tests/../src/model/facts.h" > "$target.words"
-        seed 'cuprobe/1 a 0 1 gpu0 name=x name@1=y 16=1;\ncuprobe/1 b 0 1 gpu0 name=xy 16=2;\ncuprobe/1 a 0 2 end;'
+        seed 'cuprobe/1 a 0 1 gpu0 name=x name@1=y 16=1;\ncuprobe/1 b 0 1 gpu0 name=xy 16=2;\ncuprobe/1 a 0 2 end;' \
+            '1: cupro\n2: x\n1: be/1 a 0 1 e\n1: nd;'
         ;;
     report)
         cp "$tests/data/h100-report.txt" "$corpus"

@@ -10,6 +10,7 @@
 #include "model/line.h"
 #include "model/problem.h"
 #include "source/saved/input.h"
+#include "source/saved/rejoin.h"
 #include "source/saved/reports.h"
 #include "source/saved/snapshots.h"
 
@@ -47,10 +48,11 @@ static const char *read_file(struct input *input, struct snapshots *snapshots)
 {
     struct intake *intake = snapshots->intake;
     struct reports reports = {.intake = intake};
+    struct map unfinished = {0};
     bool has_snapshots = false;
 
     for (const char *line; !intake->refusal && (line = input_line(input));)
-        if (snapshots_take(snapshots, line))
+        if (snapshots_take(snapshots, rejoin(&unfinished, line)))
             has_snapshots = true;
         else
             reports_take(&reports, line);

@@ -1,0 +1,104 @@
+# shellcheck shell=sh
+# The manual, the README and the completions, held to the program.
+
+MANUAL=$ROOT/man/cuprobe.1
+
+flags() {
+    sed -n 's/^FLAG([A-Z]*, [^,]*, "\([a-z]*\)".*/\1/p' "$ROOT/src/cli/flags.def"
+}
+
+test_the_manual_has_every_field() {
+    sh "$ROOT/man/update.sh" ./cuprobe < "$MANUAL" > fresh
+    cmp -s fresh "$MANUAL" || fail "run make man"
+    for field in $(./cuprobe --list | cut -d ' ' -f 1); do
+        has "$MANUAL" ".It Cm $field Pq"
+    done
+}
+
+test_the_manual_has_every_flag_format_and_status() {
+    sed -n "s/^FLAG([A-Z]*, '\(.\)', \"\([a-z]*\)\".*/Fl \1 , Fl -\2/p; s/^FLAG([A-Z]*, 0, \"\([a-z]*\)\".*/Fl -\1/p" \
+        "$ROOT/src/cli/flags.def" | sort > expected
+    sed -n 's/^\.It \(\(Fl . , \)*Fl -[a-z]*\).*/\1/p' "$MANUAL" | sort > found
+    same_files expected found
+    same "$(./cuprobe --help | sed -n 's/^STYLE: *//p; s/^FORMAT: *//p' | tr ' ' '\n' | sort)" \
+        "$(sed -n 's/^\.It Cm \([a-z]*\)$/\1/p' "$MANUAL" | sort)"
+    same "$(sed -n 's/^\.It \([0-9]\)$/\1/p' "$MANUAL" | wc -l)" "$(grep -c '^    STATUS_' "$ROOT/src/base/base.h")"
+}
+
+test_the_manual_has_every_cause_and_key() {
+    grep '^    STATUS_' "$ROOT/src/base/base.h" | tr -d ' ,' | awk '{ print "s/ " substr($1, 8) "$/ " NR - 1 "/" }' > numbers
+    sed -n 's/^CAUSE("\([a-z-]*\)", \([A-Z_]*\),.*/.It Cm \1 Pq \2/p' "$ROOT/src/check/causes.def" | sed -f numbers > rows
+    same "$(grep -vxFf "$MANUAL" rows)" ''
+    {
+        cut -d ' ' -f 3 rows
+        grep -rhe '\.cause = ' "$ROOT/src" | grep -o '"[a-z-]*"' | tr -d '"'
+    } | sort -u > expected
+    sed -n 's/^\.It Cm \([a-z-]*\) Pq [0-9]$/\1/p' "$MANUAL" | sort > found
+    same_files expected found
+
+    sed -n '/^\.Sh SNAPSHOTS/,/^\.Sh SAVED/p; /^\.Sh ENVIRONMENT/,/^\.Sh EXIT/p' "$MANUAL" | grep -E '^\.(Li|Ev) ' > marked
+    sed -n 's/^ *X([a-z]*, *\([A-Za-z0-9_]*\)).*/\1/p' "$ROOT/src/model/facts.h" | while read -r key; do
+        grep -qw "$key" marked || fail "the manual lacks the key $key"
+    done
+}
+
+test_the_readmes_examples() {
+    machine 8
+    driver 'gpus 8'
+    snap one
+    clones one.snap 1 511 | sed '/gpu017/s/ 32=1/ 32=0/; /gpu204.*card3/s/ width=16/ width=8/' > fleet
+    awk '/^```/ { inside = $0 == "```console"; next } inside' "$ROOT/README.md" > expected
+    [ "$(grep -c '^\$ ' expected)" -ge 8 ] || fail "the examples were not found"
+
+    sed -n 's/^\$ //p' expected | while IFS= read -r command; do
+        case $command in
+        CUDA_VISIBLE_DEVICES=0,0*) driver 'on cuInit fail 101' ;;
+        *) driver ;;
+        esac
+        printf '$ %s\n' "$command"
+        PATH=$PWD:$PATH sh -c "$command" 2>&1 | tr -d '\r'
+    done > found
+    same_files expected found
+}
+
+# completes LINE: bash's offers for the line's last word.
+completes() {
+    bash -c '. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        _cuprobe ./cuprobe "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}"' \
+        "$ROOT/contrib/completion/cuprobe.bash" cuprobe "$@"
+}
+
+test_bash_completion() {
+    needs bash
+    same "$(completes -- | tr ' ' '\n' | sort)" "$(flags | sed 's/^/--/' | sort)"
+    same "$(completes -a name,warp)" name,warp_size
+    same "$(completes --require = cuda_)" 'cuda_version cuda_cores'
+    same "$(completes -f p) $(completes --arch s)" 'prometheus sm spack'
+}
+
+test_zsh_completion() {
+    needs zsh
+    same "$(grep -o '[{,'\''*]--[a-z]*' "$ROOT/contrib/completion/_cuprobe" | sed 's/.*--//' | sort)" "$(flags | sort)"
+    cat > typist <<'END'
+zmodload zsh/zpty
+zpty shell zsh -f
+zpty -w shell "fpath=($1 \$fpath); autoload compinit; compinit -u -D"
+zpty -w shell 'bindkey -s "^X" "^Aecho >> lines ^M"; bindkey "^A" beginning-of-line'
+for line in '--snap' '-a name,warp_' '--arch=cm' '-f prom'; do
+    zpty -w -n shell "./cuprobe $line"$'\t\C-x'
+done
+zpty -w shell exit
+while zpty -r shell > /dev/null; do :; done
+END
+    expect 0 zsh -f typist "$ROOT/contrib/completion"
+    mv lines out
+    out_is './cuprobe --snapshot' './cuprobe -a name,warp_size' './cuprobe --arch=cmake' './cuprobe -f prometheus'
+}
+
+test_sources_checks_and_writers_do_not_include_each_other() {
+    for rule in 'base=model|source|check|output|driver|cli' 'model=source|check|output|driver|cli' \
+        'driver=source|check|output|cli' 'source=check|output|cli' 'check=source|output|driver|cli' \
+        'output=source|check|driver|cli'; do
+        same "$(grep -rE "#include \"(${rule#*=})/" "$ROOT/src/${rule%=*}")" ''
+    done
+}
