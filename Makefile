@@ -28,7 +28,7 @@ override STATIC := 0
 endif
 endif
 
-BUILD ?= build/$(if $(filter 1,$(STATIC)),static,dynamic)
+BUILD := build/$(if $(filter 1,$(STATIC)),static,dynamic)
 
 DRIVER := probe.c $(filter-out %/main.c %/old_glibc.c,$(wildcard src/driver/*.c))
 WORKER := $(DRIVER) src/driver/main.c src/driver/old_glibc.c \

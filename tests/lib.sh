@@ -119,4 +119,4 @@ is_gone() {
     ! grep -q '^State:[^Z]*$' "/proc/$1/status" 2> /dev/null
 }
 
-driver
+model h100

@@ -24,7 +24,7 @@ test-programs: $(BUILD)/cuprobe $(BUILD)/fake/libcuda.so.1 $(BUILD)/fake-old/lib
 	$(BUILD)/properties
 
 # ONLY=pattern runs just the tests whose names match. KIND tells them what the build cannot do.
-KIND ?= $(if $(filter 1,$(STATIC)),static,dynamic)
+KIND := $(if $(filter 1,$(STATIC)),static,dynamic)
 test: test-programs
 	@sh tests/run.sh $(BUILD) $(KIND) '$(ONLY)'
 
@@ -38,7 +38,7 @@ test-aarch64:
 	sh tests/qemu.sh sh tests/run.sh build/musl-aarch64 emulated '$(ONLY)'
 
 # BINARY=path checks or times a program that was built elsewhere.
-BINARY ?= $(BUILD)/cuprobe
+BINARY := $(BUILD)/cuprobe
 BUILT_BINARY := $(filter $(BUILD)/cuprobe,$(BINARY))
 
 check-gpu: $(BUILT_BINARY)

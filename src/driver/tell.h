@@ -7,10 +7,10 @@
 enum { THE_HOST = -1 };
 
 /* Sends the handshake. A fault will belong to the owner: THE_HOST, or the GPU under test. */
-void tell_start(int fd, int owner);
+void tell_start(int fd, int fault_owner);
 
 /* Chooses whom the next facts and calls concern: THE_HOST, or a GPU. */
-void tell_about(int subject);
+void tell_about(int who);
 
 void tell_text(const char *key, const char *text);
 void tell_number(const char *key, int64_t number);

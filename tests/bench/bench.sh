@@ -82,10 +82,10 @@ over_the_fake_driver() {
 
     # A few GPUs lack an attribute, so that the comparison has to vote and still passes.
     for hosts in 1000 10000 100000; do
-        clones one.snap 1 "$hosts" | sed '0~9973s/ 147=0//' > "$hosts"
+        clones one.snap 1 "$hosts" | sed '0~9973s/ 147=0//' > "fleet.$hosts"
     done
-    race 3 100 '1,000 hosts=./cuprobe --from 1000 --compare' '10,000 hosts=./cuprobe --from 10000 --compare' \
-        '100,000 hosts=./cuprobe --from 100000 --compare'
+    race 3 100 '1,000 hosts=./cuprobe --from fleet.1000 --compare' '10,000 hosts=./cuprobe --from fleet.10000 --compare' \
+        '100,000 hosts=./cuprobe --from fleet.100000 --compare'
     echo 'Each host has 8 GPUs. Goal for 10,000: under 2000 ms and 200 MB.'
     versus '10,000 hosts' '1,000 hosts' 'about 10'
     versus '100,000 hosts' '10,000 hosts' 'about 10'

@@ -31,7 +31,7 @@ test_the_manual_has_every_cause_and_key() {
     same "$(grep -vxFf "$MANUAL" rows)" ''
     {
         cut -d ' ' -f 3 rows
-        grep -rhe '\.cause = ' "$ROOT/src" | grep -o '"[a-z-]*"' | tr -d '"'
+        grep -rhe '\.cause = ' -e '"test-failed"' "$ROOT/src" | grep -o '"[a-z-]*"' | tr -d '"'
     } | sort -u > expected
     sed -n 's/^\.It Cm \([a-z-]*\) Pq [0-9]$/\1/p' "$MANUAL" | sort > found
     same_files expected found
@@ -82,15 +82,14 @@ test_zsh_completion() {
     cat > typist <<'END'
 zmodload zsh/zpty
 zpty shell zsh -f
-zpty -w shell "fpath=($1 \$fpath); autoload compinit; compinit -u -D"
-zpty -w shell 'bindkey -s "^X" "^Aecho >> lines ^M"; bindkey "^A" beginning-of-line'
+zpty -w shell "fpath=($1 \$fpath); autoload compinit; compinit -u -D; bindkey -e; PS1=ready'> '"
 for line in '--snap' '-a name,warp_' '--arch=cm' '-f prom'; do
-    zpty -w -n shell "./cuprobe $line"$'\t\C-x'
+    zpty -r shell seen '*ready> *'
+    zpty -w -n shell "./cuprobe $line"$'\t\C-aecho >> lines \r'
 done
-zpty -w shell exit
-while zpty -r shell > /dev/null; do :; done
+zpty -r shell seen '*ready> *'
 END
-    expect 0 zsh -f typist "$ROOT/contrib/completion"
+    expect 0 timeout 30 zsh -f typist "$ROOT/contrib/completion"
     mv lines out
     out_is './cuprobe --snapshot' './cuprobe -a name,warp_size' './cuprobe --arch=cmake' './cuprobe -f prometheus'
 }

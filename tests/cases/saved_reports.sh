@@ -107,7 +107,7 @@ END
 }
 
 test_what_is_doubtful_is_unavailable() {
-    cat > paste <<'END'
+    cat > pasted <<'END'
 Device 0: "Some GPU"
   Total amount of global memory: 8 GB
   Total amount of shared memory per block: 48 KB
@@ -118,7 +118,7 @@ Device 0: "Some GPU"
   GPU Max Clock rate: 1755
   Warp size: 99999999999999999999999
 END
-    run 7 --from paste -a total_memory,sharedMemPerBlock,regsPerBlock,maxThreadsPerBlock,2,maxGridSize,clock_rate,warp_size
+    run 7 --from pasted -a total_memory,sharedMemPerBlock,regsPerBlock,maxThreadsPerBlock,2,maxGridSize,clock_rate,warp_size
     out_is 'n/a|n/a|n/a|1024|n/a|2147483647|65535|65535|n/a|n/a'
 }
 

@@ -50,7 +50,7 @@ test_children_of_the_driver_are_ended() {
     driver 'on cuInit fork' 'on cuDeviceGetName crash' "log $PWD/calls"
     run 6
     cause crash
-    for pid in $(cut -d ' ' -f 3 calls | sort -u); do
+    cut -d ' ' -f 3 calls | sort -u | while read -r pid; do
         until_true is_gone "$pid"
     done
 }

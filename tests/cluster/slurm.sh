@@ -75,7 +75,7 @@ survey_finds() {
     out_is profile profile profile profile
 
     for flags in '' -l '-u -l'; do
-        # shellcheck disable=SC2086
+        # shellcheck disable=SC2016,SC2086
         srun -N 3 -w 'n[1-3]' $flags sh -c 'sed "$ s/.*/gpus 64/" "$FAKE_CUDA" > local/big; FAKE_CUDA=local/big cuprobe --snapshot' > gathered
         run 0 --from gathered -a host,device_count
         out_is 'n1|64' 'n2|64' 'n3|64'

@@ -55,15 +55,18 @@ test_nvcc_takes_the_targets() {
 }
 
 test_every_view_live_and_from_a_snapshot() {
-    ./cuprobe --snapshot > saved
-    for flags in '' -s '-A -f csv' -A --json '-f env' '-f prometheus' '--arch cmake' '-a maxThreadsDim -f table' \
+    for flags in '' -s -A '-f csv' --json '-f env' '-f prometheus' '--arch cmake' '-a maxThreadsDim -f table' \
         '-r compute_capability>=2' --compare; do
-        # shellcheck disable=SC2086
-        ./cuprobe $flags | grep -vi pcie_gen > live || true
-        # shellcheck disable=SC2086
-        run 0 --from saved $flags
-        # The link changes its speed as it pleases, and a line with all fields has that too.
-        [ "$(grep -vi pcie_gen out | wc -l)" -le 2 ] || grep -vi pcie_gen out | same_files live -
+        # An idle link changes its speed as it pleases, so a difference counts only if it stays.
+        for _ in 1 2 3; do
+            ./cuprobe --snapshot > saved
+            # shellcheck disable=SC2086
+            ./cuprobe $flags > live
+            # shellcheck disable=SC2086
+            run 0 --from saved $flags
+            ! cmp -s live out || break
+        done
+        same_files live out
         empty err
     done
     run 0 -o report
