@@ -113,9 +113,9 @@ static inline bool is_known(struct value value)
 static inline struct value field_value(const struct field *field, const struct host *host,
                                        const struct gpu *gpu)
 {
-    if (!gpu && !is_host_field(field))
-        return (struct value){UNKNOWN, NULL};
-    return field->id ? (struct value){attr(gpu, field->id), NULL} : field->get(host, gpu);
+    if (field->id && gpu)
+        return (struct value){attr(gpu, field->id), NULL};
+    return gpu || is_host_field(field) ? field->get(host, gpu) : (struct value){UNKNOWN, NULL};
 }
 
 #endif
