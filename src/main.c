@@ -18,8 +18,7 @@ static void prepare_process(void)
 {
     static char stderr_buffer[BUFSIZ];
 
-    /* Else the next file opened would become a closed stdout. Using this one fails, as it should.
-     */
+    /* Else the next file opened would become a closed stdout. Writing to this one still fails. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
             open("/", O_RDONLY);

@@ -259,7 +259,7 @@ int main(int argc, char **argv)
         report_reads_back();
         order_does_not_matter();
         hostlist_round_trips();
-        arena_reset();
+        arena_rewind((struct arena){0});
     }
     printf("the properties hold for %" PRIu64 " seeds\n", rounds);
     return EXIT_SUCCESS;

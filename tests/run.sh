@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs each test_ function of each file in a folder, in a shell and an empty folder of its own.
-# Usage: run.sh BUILD KIND [PATTERN [FOLDER]]
+# Usage: [ONLY=PATTERN] [EXCEPT=PATTERN] run.sh BUILD KIND [FOLDER]
 set -eu
 
 ROOT=$(cd "$(dirname "$0")/.." && pwd)
@@ -14,8 +14,8 @@ trap 'exit 130' INT TERM
 chmod 755 "$SCRATCH"
 
 : > "$SCRATCH/results"
-grep -H '^test_[a-z0-9_]*()' "$ROOT/${4:-tests/cases}"/*.sh | sed 's/.*\/\([^/]*\/[^/]*\):\(.*\)().*/\1 \2/' |
-    grep -E -e "${3:-.}" | xargs -r -n 2 -P "${JOBS:-$(nproc)}" sh "$ROOT/tests/one.sh"
+grep -H '^test_[a-z0-9_]*()' "$ROOT/${3:-tests/cases}"/*.sh | sed 's/.*\/\([^/]*\/[^/]*\):\(.*\)().*/\1 \2/' |
+    grep -E -e "${ONLY:-.}" | grep -vE -e "${EXCEPT:-^$}" | xargs -r -n 2 -P "${JOBS:-$(nproc)}" sh "$ROOT/tests/one.sh"
 
 count() {
     grep -c "^$1\$" "$SCRATCH/results" || true

@@ -23,10 +23,10 @@ $(BUILD)/properties: $(BUILD)/front/tests/properties.o $(filter-out %/src/main.o
 test-programs: $(BUILD)/cuprobe $(BUILD)/fake/libcuda.so.1 $(BUILD)/fake-old/libcuda.so.1 \
 	$(BUILD)/properties
 
-# ONLY=pattern runs just the tests whose names match. KIND tells them what the build cannot do.
+# KIND tells the tests what the build cannot do.
 KIND := $(if $(filter 1,$(STATIC)),static,dynamic)
 test: test-programs
-	@sh tests/run.sh $(BUILD) $(KIND) '$(ONLY)'
+	@sh tests/run.sh $(BUILD) $(KIND)
 
 SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -DARENA_BLOCK=1
 
@@ -35,7 +35,7 @@ test-sanitized:
 
 test-aarch64:
 	$(MAKE) test-programs $(call dist_settings,aarch64)
-	sh tests/qemu.sh sh tests/run.sh build/musl-aarch64 emulated '$(ONLY)'
+	sh tests/qemu.sh sh tests/run.sh build/musl-aarch64 emulated
 
 # BINARY=path checks or times a program that was built elsewhere.
 BINARY := $(BUILD)/cuprobe
@@ -43,13 +43,13 @@ BUILT_BINARY := $(filter $(BUILD)/cuprobe,$(BINARY))
 
 check-gpu: $(BUILT_BINARY)
 	@install -D $(BINARY) build/gpu/cuprobe
-	@JOBS=1 LIB=gpu/lib.sh sh tests/run.sh build/gpu real '$(ONLY)' tests/gpu
+	@JOBS=1 LIB=gpu/lib.sh sh tests/run.sh build/gpu real tests/gpu
 
 check-cluster: test-programs
-	@LIB=cluster/lib.sh sh tests/run.sh $(BUILD) $(KIND) '$(ONLY)' tests/cluster
+	@LIB=cluster/lib.sh sh tests/run.sh $(BUILD) $(KIND) tests/cluster
 
 check-release: test-programs
-	@sh tests/run.sh $(BUILD) $(KIND) '$(ONLY)' tests/release
+	@sh tests/run.sh $(BUILD) $(KIND) tests/release
 
 build/bench/%: tests/bench/%.c
 	@mkdir -p $(@D)
@@ -67,10 +67,13 @@ $(BUILD)/fuzz-%: $(BUILD)/front/tests/fuzz/%.o $(filter-out %/src/main.o,$(FRONT
 .SECONDARY: $(FUZZERS:%=$(BUILD)/front/tests/fuzz/%.o)
 -include $(FUZZERS:%=$(BUILD)/front/tests/fuzz/%.d)
 
+.PHONY: $(FUZZERS:%=run-fuzz-%)
+$(FUZZERS:%=run-fuzz-%): run-fuzz-%: $(BUILD)/fuzz-%
+	sh tests/fuzz/run.sh $(BUILD) $(FUZZ_SECONDS) $*
+
 fuzz:
-	$(MAKE) $(FUZZERS:%=build/fuzz/fuzz-%) STATIC=0 BUILD=build/fuzz CC=clang \
+	$(MAKE) $(addprefix run-fuzz-,$(or $(ONLY),$(FUZZERS))) STATIC=0 BUILD=build/fuzz CC=clang \
 		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
-	sh tests/fuzz/run.sh build/fuzz $(FUZZ_SECONDS) $(or $(ONLY),$(FUZZERS))
 
 C_FILES := probe.c $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c tests/*.c tests/*/*.c))
 OTHER_CODE := attrs.h $(wildcard src/*/*.h src/*/*/*.h tests/*/*.h tests/*/*.cu)
@@ -79,6 +82,6 @@ SCRIPTS := .ci/run $(wildcard man/*.sh tests/*.sh tests/*/*.sh contrib/*/*.sh co
 lint:
 	clang-format --dry-run --Werror $(C_FILES) $(OTHER_CODE)
 	printf '%s\n' $(C_FILES) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy --quiet {} -- $(BASE_FLAGS) -DWORKER_IMAGE='"worker"'
+		clang-tidy --quiet {} -- $(BASE_FLAGS) -fno-caret-diagnostics -DWORKER_IMAGE='"worker"'
 	shellcheck -x $(SCRIPTS)
 	mandoc -T lint -W style man/cuprobe.1

@@ -10,24 +10,22 @@
 #define ARENA_BLOCK (256 * (size_t)1024)
 #endif
 
-struct block {
-    struct block *next;
+struct arena_block {
+    struct arena_block *next;
     uint64_t room[];
 };
 
-static struct block *blocks;
-static char *spare;
-static size_t spare_size;
+static struct arena arena;
 static unsigned epoch;
 
 static void *new_block(size_t size)
 {
-    struct block *block = calloc(1, sizeof *block + size);
+    struct arena_block *block = calloc(1, sizeof *block + size);
 
     if (!block)
         refuse("out of memory");
-    block->next = blocks;
-    blocks = block;
+    block->next = arena.blocks;
+    arena.blocks = block;
     return block->room;
 }
 
@@ -40,13 +38,13 @@ void *allocate(size_t count, size_t size)
         return new_block(size);
 
     size += -size % sizeof(uint64_t);
-    if (size > spare_size) {
-        spare = new_block(ARENA_BLOCK);
-        spare_size = ARENA_BLOCK;
+    if (size > arena.spare_size) {
+        arena.spare = new_block(ARENA_BLOCK);
+        arena.spare_size = ARENA_BLOCK;
     }
-    spare += size;
-    spare_size -= size;
-    return spare - size;
+    arena.spare += size;
+    arena.spare_size -= size;
+    return memset(arena.spare - size, 0, size);
 }
 
 void *grow(void *items, size_t count, size_t size)
@@ -58,15 +56,20 @@ void *grow(void *items, size_t count, size_t size)
     return count ? memcpy(larger, items, count * size) : larger;
 }
 
-void arena_reset(void)
+struct arena arena_mark(void)
 {
-    while (blocks) {
-        struct block *next = blocks->next;
+    return arena;
+}
 
-        free(blocks);
-        blocks = next;
+void arena_rewind(struct arena mark)
+{
+    while (arena.blocks != mark.blocks) {
+        struct arena_block *next = arena.blocks->next;
+
+        free(arena.blocks);
+        arena.blocks = next;
     }
-    spare_size = 0;
+    arena = mark;
     epoch++;
 }
 

@@ -91,6 +91,20 @@ int64_t to_integer(const char *text)
     return text && take_integer(&text, &number) && !*text ? number : UNKNOWN;
 }
 
+const char *integer_text(int64_t number, struct digits *digits)
+{
+    uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    char *at = &digits->text[sizeof digits->text - 1];
+
+    *at = '\0';
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        *--at = '-';
+    return at;
+}
+
 static size_t count_digits(const char *text)
 {
     size_t count = 0;

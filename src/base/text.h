@@ -1,4 +1,4 @@
-/* Reading ASCII text, whatever the locale. Nothing here allocates, so the worker uses it too. */
+/* Plain ASCII text, whatever the locale. Nothing here allocates, so the worker uses it too. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
@@ -60,6 +60,12 @@ const char *skip_spaces(const char *text);
 
 /* The whole of the text as a decimal integer, or UNKNOWN. */
 int64_t to_integer(const char *text);
+
+/* Room for a number, so that printing millions of them needs neither printf nor memory. */
+struct digits {
+    char text[24];
+};
+const char *integer_text(int64_t number, struct digits *digits);
 
 /* Like strcmp, but gpu9 comes before gpu10. */
 int natural_order(const char *a, const char *b);

@@ -17,8 +17,7 @@ static bool error_is(const struct host *host, enum cuda_result code)
     return host->fault->error == code;
 }
 
-/* cuInit failed with a code that has many causes, on a machine where /proc and /sys can tell which.
- */
+/* cuInit failed with a code that has many causes, and /proc and /sys are there to tell which. */
 static bool evidence_decides(const struct host *host)
 {
     bool vague =

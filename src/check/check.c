@@ -43,16 +43,15 @@ static void add_notes(struct notes *notes, const struct host *host, const struct
 
 static void check_selection(struct host *host, struct selectors devices)
 {
+    static const char fix[] = "cuprobe -a index,uuid,pci_address,device_file lists what can be "
+                              "selected. Indexes follow CUDA_VISIBLE_DEVICES.";
     const char *error = select_gpus(host, devices);
 
     if (error)
-        problem_add(&host->problems,
-                    (struct problem){.cause = "no-such-device",
-                                     .status = STATUS_NO_GPU,
-                                     .message = error,
-                                     .fix =
-                                         "cuprobe -a index,uuid,pci_address,device_file lists what "
-                                         "can be selected. Indexes follow CUDA_VISIBLE_DEVICES."});
+        problem_add(&host->problems, (struct problem){.cause = "no-such-device",
+                                                      .status = STATUS_NO_GPU,
+                                                      .message = error,
+                                                      .fix = fix});
 }
 
 static const char *first_unavailable(const struct host *host, struct fields named)

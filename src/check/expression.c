@@ -1,5 +1,4 @@
-/* The parser of requirements. All that can be wrong with one shows here, before any driver loads.
- */
+/* The parser of requirements. Every mistake in one shows here, before any driver loads. */
 #include <string.h>
 
 #include "base/pci.h"

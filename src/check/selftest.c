@@ -11,14 +11,12 @@ static const char *fix_for(const struct fault *fault)
     switch (fault->error) {
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
         return "libnvidia-ptxjitcompiler.so.1 is missing. Install all of the driver's libraries, "
-               "or "
-               "let the container runtime mount them.";
+               "or let the container runtime mount them.";
     case CUDA_ERROR_JIT_COMPILATION_DISABLED:
         return "Unset CUDA_DISABLE_PTX_JIT and CUDA_DISABLE_JIT: the test's kernel is PTX.";
     case CUDA_ERROR_ECC_UNCORRECTABLE:
-        return "The memory has an uncorrectable ECC error. Drain the node, and see nvidia-smi -q "
-               "-d "
-               "ECC,ROW_REMAPPER; the GPU needs a reset, or replacing.";
+        return "The memory has an uncorrectable ECC error. Drain the node, and see "
+               "nvidia-smi -q -d ECC,ROW_REMAPPER; the GPU needs a reset, or replacing.";
     case CUDA_ERROR_NOT_FOUND:
         return "The driver lacks this call. The test needs one for CUDA 9 or later.";
     default:

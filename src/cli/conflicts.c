@@ -8,8 +8,7 @@
 #define VIEWS (BIT(SUMMARY) | BIT(ALL) | BIT(ATTR) | BIT(ARCH) | BIT(SNAPSHOT) | BIT(COMPARE))
 #define CHOOSE "each chooses what to print"
 
-/* The flag may not come with any of those that it excludes, unless one of the excuses is there too.
- */
+/* The flag may not come with any that it excludes, unless one of the excuses is there too. */
 static const struct conflict {
     enum flag flag;
     unsigned excludes, excuses;

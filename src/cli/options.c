@@ -1,5 +1,4 @@
-/* Not getopt_long: it takes abbreviations, and a flag added later would break scripts that use one.
- */
+/* Not getopt_long: it takes abbreviations, which a flag added later would make ambiguous. */
 #include "cli/options.h"
 
 #include <string.h>
@@ -37,8 +36,7 @@ static _Noreturn void refuse_unknown(const char *word)
            or_else(strlen(word) > 2 ? suggestions_text(&near) : NULL, "; see cuprobe --help"));
 }
 
-/* Records the flag. Its argument is the one attached, or else the next word, which is then used up.
- */
+/* Records the flag. Its argument is the one attached, or else uses up the next word. */
 static void give(struct options *options, enum flag flag, const char *attached, char ***rest)
 {
     const char *kind = flags[flag].argument, *argument = attached, *next = **rest;

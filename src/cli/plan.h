@@ -1,5 +1,4 @@
-/* What the command line means: a source, the checks and a writer, all settled before any driver
- * loads. */
+/* What the command line means: a source, the checks and a writer, settled before a driver loads. */
 #ifndef CLI_PLAN_H
 #define CLI_PLAN_H
 

@@ -91,8 +91,13 @@ void pen_text(struct pen *pen, const char *key, const char *text)
         char bytes[LONGEST_ESCAPE];
 
         open_line(pen);
-        pen->length += (size_t)snprintf(pen->line + pen->length, sizeof pen->line - pen->length,
-                                        done ? " %s@%zu=" : " %s=", key, done);
+        put(pen, " ");
+        put(pen, key);
+        if (done) {
+            put(pen, "@");
+            put(pen, integer_text((int64_t)done, &(struct digits){0}));
+        }
+        put(pen, "=");
         for (size_t size; done < length && pen->length + (size = encode(text[done], bytes)) <= FULL;
              done++) {
             memcpy(pen->line + pen->length, bytes, size);
@@ -106,20 +111,13 @@ void pen_text(struct pen *pen, const char *key, const char *text)
 
 void pen_number(struct pen *pen, const char *key, int64_t number)
 {
-    char text[sizeof "-9223372036854775807"];
-
-    if (number == UNKNOWN)
-        return;
-    snprintf(text, sizeof text, "%" PRId64, number);
-    pen_text(pen, key, text);
+    if (number != UNKNOWN)
+        pen_text(pen, key, integer_text(number, &(struct digits){0}));
 }
 
 void pen_attr(struct pen *pen, int id, int64_t value)
 {
-    char key[sizeof "-2147483648"];
-
-    snprintf(key, sizeof key, "%d", id);
-    pen_number(pen, key, value);
+    pen_number(pen, integer_text(id, &(struct digits){0}), value);
 }
 
 void pen_finish(struct pen *pen)

@@ -1,6 +1,5 @@
 /*
- * The line that carries a snapshot, through the pipe from a worker and in the files that users
- * keep:
+ * The line that carries a snapshot, through the pipe from a worker and in saved files:
  *
  *     cuprobe/1 HOST RUN NUMBER RECORD KEY=VALUE...;
  *

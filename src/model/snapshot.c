@@ -18,8 +18,6 @@ static const struct host blank_host = {HOST_FACTS(BLANK).fault = &no_fault};
 static const struct gpu blank_gpu = {GPU_FACTS(BLANK).fault = &no_fault};
 static const struct node blank_node = {NODE_FACTS(BLANK)};
 
-#define CLONE(blank) memcpy(allocate(1, sizeof(blank)), &(blank), sizeof(blank))
-
 struct host *host_new(const char *name, const char *run)
 {
     struct host *host = CLONE(blank_host);

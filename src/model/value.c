@@ -25,11 +25,10 @@ const char *value_plain(const struct field *field, struct value value, struct di
         return "none"; /* the empty text is how CSV says unavailable */
     if (value.number == UNKNOWN)
         return value.text;
-    if (field->traits & TRAIT_MEASURED)
-        snprintf(digits->text, sizeof digits->text, "%" PRId64 ".%" PRId64, value.number / 10,
-                 value.number % 10);
-    else
-        snprintf(digits->text, sizeof digits->text, "%" PRId64, value.number);
+    if (!(field->traits & TRAIT_MEASURED))
+        return integer_text(value.number, digits);
+    snprintf(digits->text, sizeof digits->text, "%" PRId64 ".%" PRId64, value.number / 10,
+             value.number % 10);
     return digits->text;
 }
 
@@ -95,9 +94,10 @@ static const char *bytes_text(int64_t bytes)
 const char *value_short(const struct field *field, struct value value)
 {
     struct digits digits;
-    const char *plain = format("%s", or_else(value_plain(field, value, &digits), UNAVAILABLE));
+    const char *plain = or_else(value_plain(field, value, &digits), UNAVAILABLE);
     int64_t number = value.number;
 
+    plain = copy(plain, strlen(plain));
     switch (number == UNKNOWN ? UNIT_TEXT : field->unit) {
     case UNIT_BOOL:
         return number == 0 ? "no" : number == 1 ? "yes" : plain;

@@ -2,14 +2,10 @@
 #ifndef MODEL_VALUE_H
 #define MODEL_VALUE_H
 
+#include "base/text.h"
 #include "model/fields.h"
 
 #define UNAVAILABLE "n/a"
-
-/* Room for a number, so that printing millions of them allocates nothing. */
-struct digits {
-    char text[24];
-};
 
 /* For programs: unscaled, and NULL if unavailable. */
 const char *value_plain(const struct field *field, struct value value, struct digits *digits);

@@ -1,4 +1,5 @@
 /* A field to a line, in groups under headings: --all for people. */
+#include "base/arena.h"
 #include "base/text.h"
 #include "model/lookup.h"
 #include "model/value.h"
@@ -84,6 +85,7 @@ void write_groups(const struct page *page)
 
     for (size_t i = 0; i < page->fleet->count; i++) {
         const struct host *host = page->fleet->hosts[i];
+        struct arena mark = arena_mark();
         struct grid grid = gather(page, GROUP_HOST, host, NULL);
 
         if (grid.count)
@@ -96,5 +98,6 @@ void write_groups(const struct page *page)
                         &is_first);
             write_gpu(page, host, gpu);
         }
+        arena_rewind(mark);
     }
 }

@@ -20,8 +20,7 @@ bool has_gpu_fields(struct fields fields)
     return false;
 }
 
-/* A host that is down has no line, so that $(cuprobe ...) captures no error; unless one asks why.
- */
+/* A host that is down has no line unless one asks why, so $(cuprobe ...) captures no error. */
 static bool asks_status(struct fields fields)
 {
     for (size_t i = 0; i < fields.count; i++)

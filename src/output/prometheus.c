@@ -45,7 +45,6 @@ static void label(struct family *family, const char *name, const char *text)
 static void begin_sample(struct family *family, const struct host *host, const struct gpu *gpu)
 {
     FILE *out = family->page->out;
-    char index[sizeof "-2147483648"];
 
     if (!family->has_head)
         fprintf(out, "# HELP cuprobe_%s %s\n# TYPE cuprobe_%s gauge\n", family->name, family->help,
@@ -55,8 +54,8 @@ static void begin_sample(struct family *family, const struct host *host, const s
     family->has_label = false;
     if (family->page->fleet->count > 1)
         label(family, "host", host->label);
-    if (gpu && snprintf(index, sizeof index, "%d", gpu->index) > 0)
-        label(family, "gpu", index);
+    if (gpu)
+        label(family, "gpu", integer_text(gpu->index, &(struct digits){0}));
 }
 
 static void end_sample(const struct family *family, double value)

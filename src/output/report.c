@@ -1,6 +1,7 @@
 /* deviceQuery's report, exact to the rounding, since scripts depend on it. */
 #include "model/report.h"
 
+#include "base/arena.h"
 #include "base/text.h"
 #include "base/unicode.h"
 #include "model/derive.h"
@@ -177,9 +178,8 @@ static void write_gpus(FILE *out, const struct host *host)
         write_gpu(out, host, host->selected[i]);
     write_peers(out, host);
     fprintf(out,
-            "\ndeviceQuery, CUDA Driver = libcuda, CUDA Driver Version = %s, CUDA Runtime Version "
-            "= %s, "
-            "NumDevs = %s\n",
+            "\ndeviceQuery, CUDA Driver = libcuda, CUDA Driver Version = %s, "
+            "CUDA Runtime Version = %s, NumDevs = %s\n",
             version, version, number_or_not(host->device_count, 1));
 }
 
@@ -200,6 +200,7 @@ void write_report(const struct page *page)
 {
     for (size_t i = 0; i < page->fleet->count; i++) {
         const struct host *host = page->fleet->hosts[i];
+        struct arena mark = arena_mark();
 
         if (page->fleet->count > 1)
             fprintf(page->out, "%s==> %s <==\n", i ? "\n" : "", printable(host->label));
@@ -209,5 +210,6 @@ void write_report(const struct page *page)
                 printable(page->program));
         (host->down ? write_failure : write_gpus)(page->out, host);
         fprintf(page->out, "Result = %s\n", host_is_sound(host) ? "PASS" : "FAIL");
+        arena_rewind(mark);
     }
 }

@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz(copy((const char *)data, size), size);
-    arena_reset();
+    arena_rewind((struct arena){0});
     return 0;
 }
 

@@ -1,12 +1,12 @@
 #!/bin/sh
-# Runs fuzz targets from the project's own samples. Usage: run.sh BUILD SECONDS TARGET...
+# Runs a fuzz target from the project's own samples. Usage: run.sh BUILD SECONDS TARGET
 # A finding is saved in BUILD, where the corpus also grows from run to run.
 set -eu
 
 tests=$(cd "$(dirname "$0")/.." && pwd)
 cd "$1"
 seconds=$2
-shift 2
+target=$3
 
 seed() {
     for text; do
@@ -14,33 +14,31 @@ seed() {
     done
 }
 
-for target; do
-    corpus=corpus-$target
-    mkdir -p "$corpus"
-    : > "$target.words"
-    case $target in
-    snapshot)
-        cp "$tests/data/version-1.snap" "$corpus"
-        sed -n 's/^ *X([a-z]*, *\([A-Za-z0-9_]*\)).*/" \1="/p' "$tests/../src/model/facts.h" > "$target.words"
-        seed 'cuprobe/1 a 0 1 gpu0 name=x name@1=y 16=1;\ncuprobe/1 b 0 1 gpu0 name=xy 16=2;\ncuprobe/1 a 0 2 end;' \
-            '1: cupro\n2: x\n1: be/1 a 0 1 e\n1: nd;'
-        ;;
-    report)
-        cp "$tests/data/h100-report.txt" "$corpus"
-        iconv -t UTF-16 "$tests/data/h100-report.txt" > "$corpus/utf-16"
-        grep -ho '"[A-Za-z(][^"\\]\{8,\}"' "$tests/../src/model/report.def" "$tests/../src/source/saved/clue.c" > "$target.words"
-        seed 'a: Device 0: "x"\nb: Device 1: y\na: Warp size: 1\nb: Warp size: 2\nb: Peer access from (GPU0) (GPU1) Yes' \
-            'CUDA Device Query (\ncudaGetDeviceCount returned 35\n-> old\nResult = FAIL'
-        ;;
-    expression) seed 'total_memory>=75.5GiB' 'name~h' 'driver_version=580.1' 'pcie_width=pcie_max_width' '20=default' \
-        'cudaDevAttrClockRate<1GHz' 'maxThreadsDim[0]!=0x10' 'ecc_enabled=yes' 'measured_bandwidth_gbs>-.5' ;;
-    hostlist) seed 'gpu[001-012,7],login1' 'r[1-2]n[9-10]-ib x' ;;
-    devices) seed 0,1 GPU-a,MIG-a1 00000000:00:06.0 /dev/nvidia0 ;;
-    proctext) seed 'NVRM version: UNIX x86_64 Kernel Module  535.104.05  Sat' 'Model: x\nDevice Minor: \t 0' \
-        '195 nvidia\n239 nvidia-uvm\nBlock devices:' 'nvidia 1 0' 0x10de '32.0 GT/s PCIe' ;;
-    esac
-    [ -s "$target.words" ] || echo '","' > "$target.words"
-    "./fuzz-$target" -seed=1 -max_total_time="$seconds" -max_len=8192 -timeout=20 -dict="$target.words" \
-        -artifact_prefix="$target-" "$corpus" > "$target.log" 2>&1 || { tail -n 60 "$target.log" && exit 1; }
-    echo "$target: $(grep '^Done' "$target.log")"
-done
+corpus=corpus-$target
+mkdir -p "$corpus"
+: > "$target.words"
+case $target in
+snapshot)
+    cp "$tests/data/version-1.snap" "$corpus"
+    sed -n 's/^ *X([a-z]*, *\([A-Za-z0-9_]*\)).*/" \1="/p' "$tests/../src/model/facts.h" > "$target.words"
+    seed 'cuprobe/1 a 0 1 gpu0 name=x name@1=y 16=1;\ncuprobe/1 b 0 1 gpu0 name=xy 16=2;\ncuprobe/1 a 0 2 end;' \
+        '1: cupro\n2: x\n1: be/1 a 0 1 e\n1: nd;'
+    ;;
+report)
+    cp "$tests/data/h100-report.txt" "$corpus"
+    iconv -t UTF-16 "$tests/data/h100-report.txt" > "$corpus/utf-16"
+    grep -ho '"[A-Za-z(][^"\\]\{8,\}"' "$tests/../src/model/report.def" "$tests/../src/source/saved/clue.c" > "$target.words"
+    seed 'a: Device 0: "x"\nb: Device 1: y\na: Warp size: 1\nb: Warp size: 2\nb: Peer access from (GPU0) (GPU1) Yes' \
+        'CUDA Device Query (\ncudaGetDeviceCount returned 35\n-> old\nResult = FAIL'
+    ;;
+expression) seed 'total_memory>=75.5GiB' 'name~h' 'driver_version=580.1' 'pcie_width=pcie_max_width' '20=default' \
+    'cudaDevAttrClockRate<1GHz' 'maxThreadsDim[0]!=0x10' 'ecc_enabled=yes' 'measured_bandwidth_gbs>-.5' ;;
+hostlist) seed 'gpu[001-012,7],login1' 'r[1-2]n[9-10]-ib x' ;;
+devices) seed 0,1 GPU-a,MIG-a1 00000000:00:06.0 /dev/nvidia0 ;;
+proctext) seed 'NVRM version: UNIX x86_64 Kernel Module  535.104.05  Sat' 'Model: x\nDevice Minor: \t 0' \
+    '195 nvidia\n239 nvidia-uvm\nBlock devices:' 'nvidia 1 0' 0x10de '32.0 GT/s PCIe' ;;
+esac
+[ -s "$target.words" ] || echo '","' > "$target.words"
+"./fuzz-$target" -seed=1 -max_total_time="$seconds" -max_len=8192 -timeout=20 -dict="$target.words" \
+    -artifact_prefix="$target-" "$corpus" > "$target.log" 2>&1 || { tail -n 60 "$target.log" && exit 1; }
+echo "$target: $(grep '^Done' "$target.log")"

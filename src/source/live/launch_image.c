@@ -1,7 +1,6 @@
 /*
  * A static program cannot load libcuda. So the static build carries the worker as a small dynamic
- * program and runs it from memory, and the host's own loader finds libcuda as it would for any
- * other.
+ * program and runs it from memory, and the host's own loader finds libcuda as usual.
  */
 #include <errno.h>
 #include <fcntl.h>

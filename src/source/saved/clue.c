@@ -1,14 +1,16 @@
 #include "source/saved/clue.h"
 
+#include <limits.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/format.h"
 #include "base/text.h"
 
 /* The lines of a report that are not a GPU's values. */
 static const struct marker {
     enum clue_kind kind;
-    const char *label;
+    const char *text;
 } markers[] = {
     {CLUE_BANNER, "CUDA Device Query ("},
     {CLUE_COUNT, "Detected # CUDA Capable device"},
@@ -82,14 +84,46 @@ static const char *match(const char *text, const char *label, int64_t *number)
     return text;
 }
 
-static void offer(const char *at, const char *label, enum clue_kind kind,
-                  const struct report_row *row, struct clue *best)
+/* A marker or a row of the report, chained to the next one with the same first byte. */
+struct label {
+    enum clue_kind kind;
+    const char *text;
+    const struct report_row *row;
+    const struct label *next;
+};
+
+static const struct label *by_initial[UCHAR_MAX + 1];
+
+static void index_label(struct label label)
+{
+    const struct label **head = &by_initial[(unsigned char)lower(*label.text)];
+
+    label.next = *head;
+    *head = CLONE(label);
+}
+
+static const struct label *labels_from(char initial)
+{
+    static unsigned epoch = UINT_MAX;
+
+    if (epoch != arena_epoch()) {
+        epoch = arena_epoch();
+        memset(by_initial, 0, sizeof by_initial);
+        for (size_t i = 0; i < COUNT(markers); i++)
+            index_label((struct label){.kind = markers[i].kind, .text = markers[i].text});
+        for (const struct report_row *row = report_rows; row->label; row++)
+            index_label((struct label){.kind = CLUE_VALUE, .text = row->label, .row = row});
+    }
+    return by_initial[(unsigned char)lower(initial)];
+}
+
+static void offer(const char *at, const struct label *label, struct clue *best)
 {
     int64_t number = UNKNOWN;
-    const char *end = lower(*at) == lower(*label) ? match(at, label, &number) : NULL;
+    const char *end = match(at, label->text, &number);
 
-    if (end && (!best->match || end > best->rest))
-        *best = (struct clue){.kind = kind, .row = row, .match = at, .rest = end, .number = number};
+    if (end && (!best->match || end >= best->rest))
+        *best = (struct clue){label->kind, label->row, .match = at, .rest = end, .number = number};
 }
 
 static void describe_prefix(const char *line, struct clue *clue)
@@ -111,29 +145,25 @@ static void describe_prefix(const char *line, struct clue *clue)
     }
 }
 
-bool clue_find(const char *line, struct clue *clue)
+struct clue *clue_find(const char *line)
 {
-    line = respell(line);
-    *clue = (struct clue){0};
+    struct clue clue = {0};
 
     /* The first label wins, and there the longest: "Memory Clock rate" holds "Clock rate". */
-    for (const char *at = line; *at && !clue->match; at++) {
-        if (is_space(*at) || (at > line && is_letter(*at) && is_letter(at[-1])))
-            continue;
-        for (size_t i = 0; i < COUNT(markers); i++)
-            offer(at, markers[i].label, markers[i].kind, NULL, clue);
-        for (const struct report_row *row = report_rows; row->label; row++)
-            offer(at, row->label, CLUE_VALUE, row, clue);
-    }
+    line = respell(line);
+    for (const char *at = line; *at && !clue.match; at++)
+        if (at == line || !is_letter(*at) || !is_letter(at[-1]))
+            for (const struct label *label = labels_from(*at); label; label = label->next)
+                offer(at, label, &clue);
     /* This comes last, since it may as well be the prefix of every line. */
-    if (!clue->match && strstr(line, "->"))
-        offer(strstr(line, "->"), "->", CLUE_REASON, NULL, clue);
-    if (!clue->match)
-        return false;
-    describe_prefix(line, clue);
+    if (!clue.match && strstr(line, "->"))
+        offer(strstr(line, "->"), &(struct label){.kind = CLUE_REASON, .text = "->"}, &clue);
+    if (!clue.match)
+        return NULL;
+    describe_prefix(line, &clue);
 
-    size_t label_length = (size_t)(clue->rest - clue->match);
-    clue->match = trimmed(clue->match);
-    clue->rest = clue->match + label_length;
-    return true;
+    size_t label_length = (size_t)(clue.rest - clue.match);
+    clue.match = trimmed(clue.match);
+    clue.rest = clue.match + label_length;
+    return CLONE(clue);
 }

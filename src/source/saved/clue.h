@@ -1,5 +1,4 @@
-/* Recognises one line of a deviceQuery report by its label, whatever its case, spacing and prefix.
- */
+/* Recognises a line of a deviceQuery report by its label, in any case, spacing and prefix. */
 #ifndef SOURCE_SAVED_CLUE_H
 #define SOURCE_SAVED_CLUE_H
 
@@ -31,7 +30,7 @@ struct clue {
     const char *speaker; /* the "node7:" of a launcher, or NULL */
 };
 
-/* False if the line has no label. The clue keeps its own copy of the text. */
-bool clue_find(const char *line, struct clue *clue);
+/* NULL if the line has no label. The clue keeps its own copy of the text. */
+struct clue *clue_find(const char *line);
 
 #endif

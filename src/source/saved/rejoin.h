@@ -1,5 +1,4 @@
-/* srun -u breaks lines anywhere. With -l each part has its task's number, so they can be rejoined.
- */
+/* srun -u breaks lines anywhere. With -l each part has its task's number, to rejoin them by. */
 #ifndef SOURCE_SAVED_REJOIN_H
 #define SOURCE_SAVED_REJOIN_H
 

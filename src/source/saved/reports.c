@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/arena.h"
-#include "base/map.h"
 #include "base/text.h"
 #include "model/derive.h"
 #include "model/fault.h"
@@ -32,12 +31,14 @@ struct stream {
 
 void reports_take(struct reports *reports, const char *text)
 {
-    struct clue clue;
+    struct clue *clue = map_get(&reports->seen, text, strlen(text));
 
-    if (!clue_find(text, &clue))
+    if (!clue && (clue = clue_find(text)))
+        *map_slot(&reports->seen, text, strlen(text)) = clue;
+    if (!clue)
         return;
     PUSH(reports->clues, reports->count) = clue;
-    reports->devices += clue.kind == CLUE_DEVICE;
+    reports->devices += clue->kind == CLUE_DEVICE;
     if (reports->devices > MAX_FLEET_GPUS || reports->count / MOST_LINES_A_GPU > MAX_FLEET_GPUS)
         intake_count(reports->intake, MAX_FLEET_GPUS + 1, 0);
 }
@@ -272,8 +273,8 @@ static bool is_multiplexed(const struct reports *reports)
     size_t spoken = 0;
 
     for (size_t i = 0; i < reports->count; i++)
-        if (reports->clues[i].speaker) {
-            map_slot(&speakers, reports->clues[i].speaker, strlen(reports->clues[i].speaker));
+        if (reports->clues[i]->speaker) {
+            map_slot(&speakers, reports->clues[i]->speaker, strlen(reports->clues[i]->speaker));
             spoken++;
         }
     return speakers.count > 1 && spoken >= 2 * speakers.count && 10 * spoken >= 9 * reports->count;
@@ -288,7 +289,7 @@ void reports_finish(struct reports *reports, bool amid_snapshots)
     size_t count = 0;
 
     for (size_t i = 0; i < reports->count && !intake->refusal; i++) {
-        const struct clue *clue = &reports->clues[i];
+        const struct clue *clue = reports->clues[i];
         const char *name = or_else(multiplexed ? clue->speaker : NULL, base_name(intake->origin));
         void **stream = map_slot(&by_name, name, strlen(name));
 

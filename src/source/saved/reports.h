@@ -2,12 +2,14 @@
 #ifndef SOURCE_SAVED_REPORTS_H
 #define SOURCE_SAVED_REPORTS_H
 
+#include "base/map.h"
 #include "source/saved/clue.h"
 #include "source/saved/intake.h"
 
 struct reports {
     struct intake *intake;
-    struct clue *clues;
+    const struct clue **clues;
+    struct map seen; /* from a line to its clue: like GPUs repeat most lines */
     size_t count, devices, runs;
 };
 
