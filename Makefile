@@ -65,9 +65,10 @@ $(BUILD)/front/%.o: %.c $(BUILD)/flags
 $(BUILD)/front/src/source/live/launch_image.o: $(BUILD)/cuprobe-worker
 
 # With -fPIE in place of -fPIC the worker links, and crashes under the loader of glibc 2.17.
+# Link-time optimisation would lose the pins to its symbols.
 $(BUILD)/worker/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE_FLAGS) -fPIC -include src/driver/old_glibc.h -MMD -MP -c -o $@ $<
+	$(CC) $(COMPILE_FLAGS) -fPIC -fno-lto -include src/driver/old_glibc.h -MMD -MP -c -o $@ $<
 
 # A toolchain that packs relocations by default makes programs that need glibc 2.36.
 UNPACKED := -Wl,--fatal-warnings,-z,nopack-relative-relocs

@@ -20,10 +20,11 @@ from_a_tarball() {
 
 test_a_clone_builds_installs_and_uninstalls() {
     from_a_clone clone
-    build -C clone CFLAGS=-O0
+    # Distributions ask for link-time optimisation.
+    build -C clone CFLAGS='-O1 -flto'
     expect 0 clone/cuprobe -a warp_size
     same "$(git -C clone status --porcelain)" ''
-    build -C clone CFLAGS=-O0 install DESTDIR="$PWD/staging area" PREFIX=/opt/gpu
+    build -C clone CFLAGS='-O1 -flto' install DESTDIR="$PWD/staging area" PREFIX=/opt/gpu
     (cd 'staging area/opt/gpu' && find . -type f | sort) > out
     out_is ./bin/cuprobe ./share/bash-completion/completions/cuprobe ./share/man/man1/cuprobe.1 \
         ./share/zsh/site-functions/_cuprobe

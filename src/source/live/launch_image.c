@@ -18,7 +18,9 @@
 /* From linux/memfd.h and linux/fcntl.h, which may be older than these or absent. */
 enum { MEMFD_ALLOW_SEALING = 0x2, MEMFD_EXEC = 0x10, ADD_SEALS = 1033, EVERY_SEAL = 0xf };
 
+/* Global, because link-time optimisation may part the symbols from their users. */
 __asm__(".pushsection .rodata\n"
+        ".globl worker_image, worker_size\n"
         "worker_image: .incbin \"" WORKER_IMAGE "\"\n"
         ".balign 4\n"
         "worker_size: .int worker_size - worker_image\n"
