@@ -17,15 +17,21 @@ static uint64_t mix(uint64_t state, uint64_t word)
     return state ^ state >> 32;
 }
 
+static uint64_t word_at(const void *bytes)
+{
+    uint64_t word;
+
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 uint32_t hash(const void *bytes, size_t length)
 {
     const unsigned char *at = bytes;
     uint64_t state = length, word;
 
-    for (; length >= sizeof word; at += sizeof word, length -= sizeof word) {
-        memcpy(&word, at, sizeof word);
-        state = mix(state, word);
-    }
+    for (; length >= sizeof word; at += sizeof word, length -= sizeof word)
+        state = mix(state, word_at(at));
     for (word = 0; length; length--)
         word = word << 8 | *at++;
     return (uint32_t)mix(mix(state, word), 0);
@@ -57,10 +63,21 @@ static void enlarge(struct map *map)
         }
 }
 
+/* Not memcmp, which in musl goes byte by byte. */
+static bool has_key(const struct entry *entry, const char *key, size_t length)
+{
+    size_t words = length / sizeof *entry->key;
+
+    for (size_t i = 0; i < words; i++, key += sizeof *entry->key)
+        if (entry->key[i] != word_at(key))
+            return false;
+    return !memcmp(entry->key + words, key, length % sizeof *entry->key);
+}
+
 static struct entry *find(const struct map *map, uint32_t code, const void *key, size_t length)
 {
     for (struct entry *entry = map->count ? *bucket(map, code) : NULL; entry; entry = entry->next)
-        if (entry->hash == code && entry->length == length && !memcmp(entry->key, key, length))
+        if (entry->hash == code && entry->length == length && has_key(entry, key, length))
             return entry;
     return NULL;
 }

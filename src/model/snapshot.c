@@ -84,13 +84,13 @@ void gpu_set_attrs(struct gpu *gpu, const struct attr_value *values, size_t coun
 {
     for (const struct attr_value *end = values + count; values < end;) {
         size_t number = values->id / ATTRS_PER_PAGE;
-        const int64_t *old = gpu->pages[number];
+        const int64_t *old = gpu->attrs.pages[number];
         int64_t page[ATTRS_PER_PAGE];
 
         for (size_t i = 0; i < ATTRS_PER_PAGE; i++)
             page[i] = old ? old[i] : UNKNOWN;
         for (; values < end && values->id / ATTRS_PER_PAGE == number; values++)
             page[values->id % ATTRS_PER_PAGE] = values->value;
-        gpu->pages[number] = intern(page, sizeof page);
+        gpu->attrs.pages[number] = intern(page, sizeof page);
     }
 }

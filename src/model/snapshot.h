@@ -16,13 +16,17 @@ struct fault {
     FAULT_FACTS(FACT_MEMBER)
 };
 
+/* Equal pages are shared, which is what lets a fleet of like GPUs fit in little memory. */
+struct attr_pages {
+    const int64_t *pages[ATTR_LIMIT / ATTRS_PER_PAGE];
+};
+
 struct gpu {
     int index;
     bool present; /* false for a gap in the indexes, as in an abridged report */
     GPU_FACTS(FACT_MEMBER)
     const struct fault *fault; /* never NULL */
-    /* Equal pages are shared, which is what lets a fleet of like GPUs fit in little memory. */
-    const int64_t *pages[ATTR_LIMIT / ATTRS_PER_PAGE];
+    struct attr_pages attrs;
 };
 
 struct card {
@@ -81,7 +85,7 @@ struct fault *fault_edit(const struct fault **fault);
 
 static inline int64_t attr(const struct gpu *gpu, enum attr_id id)
 {
-    const int64_t *page = gpu->pages[id / ATTRS_PER_PAGE];
+    const int64_t *page = gpu->attrs.pages[id / ATTRS_PER_PAGE];
 
     return page ? page[id % ATTRS_PER_PAGE] : UNKNOWN;
 }

@@ -5,12 +5,12 @@
 #include "base/map.h"
 #include "base/text.h"
 
-/* Takes bytes up to a space, a control, a semicolon or stop. */
-static struct span take_word(const char **cursor, char stop)
+/* Takes bytes up to a space, a control, a semicolon or an equals sign. */
+static struct span take_word(const char **cursor)
 {
     const char *start = *cursor, *at = start;
 
-    while ((unsigned char)*at > ' ' && *at != ';' && *at != stop)
+    while ((unsigned char)*at > ' ' && *at != ';' && *at != '=')
         at++;
     *cursor = at;
     return (struct span){start, (size_t)(at - start)};
@@ -29,7 +29,7 @@ static bool take_head(const char **cursor, struct line *line)
 {
     if (!take_digits(cursor, 10, &line->version) || !take_gap(cursor))
         return false;
-    line->host = take_word(cursor, '=');
+    line->host = take_word(cursor);
     if (!take_gap(cursor))
         return false;
     for (line->run = (struct span){*cursor, 0}; is_alnum(**cursor); ++*cursor)
@@ -64,12 +64,12 @@ static bool take_body(const char **cursor, struct line *line)
     if (!take_record(cursor, line))
         return false;
     for (line->pair_count = 0; take_gap(cursor); line->pair_count++) {
-        struct span key = take_word(cursor, '=');
+        struct span key = take_word(cursor);
 
         if (!key.length || **cursor != '=' || line->pair_count == COUNT(line->pairs))
             return false;
         ++*cursor;
-        line->pairs[line->pair_count] = (struct pair){key, take_word(cursor, '=')};
+        line->pairs[line->pair_count] = (struct pair){key, take_word(cursor)};
     }
     line->body.length = (size_t)(*cursor - line->body.at);
     return take(cursor, ";");

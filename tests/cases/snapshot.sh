@@ -207,3 +207,21 @@ test_properties() {
     expect 0 "$BUILD/properties"
     has out hold
 }
+
+test_a_line_that_hosts_share_changes_only_what_it_states() {
+    printf 'cuprobe/1 %s;\n' 'a 0 1 gpu0 16=1' 'a 0 2 gpu0 10=32' 'a 0 3 end' 'b 0 1 gpu0 16=2' 'b 0 2 gpu0 10=32' 'b 0 3 end' \
+        'c 0 1 gpu0 16=1' 'c 0 2 gpu0 10=32' 'c 0 3 end' 'd 0 1 gpu0 10=x' 'd 0 2 end' 'e 0 1 gpu0 10=x' 'e 0 2 end' > fleet
+    run 1 --from fleet -a host,status,16,10
+    out_is 'a|ok|1|32' 'b|ok|2|32' 'c|ok|1|32' 'd|snapshot-incomplete|n/a|n/a' 'e|snapshot-incomplete|n/a|n/a'
+}
+
+test_printing_a_fleet_takes_no_more_memory_than_reading_it() {
+    only_kinds static dynamic
+    machine 8
+    driver 'gpus 8'
+    snap one
+    clones one.snap 1 400 > fleet
+    for view in '' -A --json '-f csv' --snapshot; do
+        expect 0 sh -c "ulimit -d 10000; exec ./cuprobe --from fleet $view > /dev/null"
+    done
+}

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "source/load.h"
 
+enum { MOST_EFFECTS = 16384 };
+
 struct receipt {
     uint32_t number, hash;
 };
@@ -49,8 +51,39 @@ static void damage(struct host *host, const char *why)
     host->damage = or_else(host->damage, why);
 }
 
-static void take_line(struct intake *intake, struct draft *draft, const struct line *line)
+static bool has_only_attrs(const struct line *line)
 {
+    for (size_t i = 0; i < line->pair_count; i++)
+        if (!is_digit(*line->pairs[i].key.at))
+            return false;
+    return line->record == RECORD_GPU;
+}
+
+/* Most of a fleet's text is the same few lines of attributes, so what each does is remembered. */
+static const char *load(struct map *effects, struct loader *loader, const struct line *line)
+{
+    if (line->body.length > MAX_LINE || !has_only_attrs(line))
+        return load_line(loader, line);
+
+    struct attr_pages *attrs = &host_gpu(loader->host, (size_t)line->index)->attrs;
+    char cause[sizeof *attrs + MAX_LINE];
+    size_t length = sizeof *attrs + line->body.length;
+
+    memcpy(cause, attrs, sizeof *attrs);
+    memcpy(cause + sizeof *attrs, line->body.at, line->body.length);
+
+    const struct attr_pages *effect = map_get(effects, cause, length);
+    const char *error = effect ? NULL : load_line(loader, line);
+    if (effect)
+        *attrs = *effect;
+    else if (!error && effects->count < MOST_EFFECTS)
+        *map_slot(effects, cause, length) = CLONE(*attrs);
+    return error;
+}
+
+static void take_line(struct snapshots *snapshots, struct draft *draft, const struct line *line)
+{
+    struct intake *intake = snapshots->intake;
     struct host *host = draft->loader.host;
     size_t gpus = host->gpu_count, others = host->card_count + host->node_count;
 
@@ -66,7 +99,7 @@ static void take_line(struct intake *intake, struct draft *draft, const struct l
         (struct receipt){(uint32_t)line->number, hash(line->body.at, line->body.length)};
     if (line->record == RECORD_END)
         draft->closing = draft->closing ? MIN(draft->closing, line->number) : line->number;
-    damage(host, load_line(&draft->loader, line));
+    damage(host, load(&snapshots->effects, &draft->loader, line));
     intake_count(intake, host->gpu_count - gpus, host->card_count + host->node_count - others);
 }
 
@@ -85,7 +118,7 @@ bool snapshots_take(struct snapshots *snapshots, const char *text)
                           "reads only " LINE_MAGIC "%d; use a newer cuprobe",
                           line.version, LINE_VERSION);
         else if (draft && line.whole)
-            take_line(intake, draft, &line);
+            take_line(snapshots, draft, &line);
     }
     return found;
 }

@@ -7,7 +7,7 @@
 
 struct snapshots {
     struct intake *intake;
-    struct map by_identity;
+    struct map by_identity, effects;
     struct draft **drafts;
     size_t count;
 };
