@@ -43,12 +43,10 @@ static size_t distance(const char *typed, const char *spelling)
     return typed_length > 2 && strstr(spelling, typed) ? LONGEST + length : SIZE_MAX;
 }
 
-void suggest(struct suggestions *suggestions, const char *spelling, const char *name)
+static void rank(struct suggestions *suggestions, struct suggestion offer)
 {
-    struct suggestion offer = {name, distance(suggestions->typed, spelling)};
+    const char *name = offer.name;
 
-    if (offer.distance == SIZE_MAX)
-        return;
     for (size_t i = 0; i < suggestions->count; i++) {
         struct suggestion held = suggestions->best[i];
 
@@ -61,6 +59,19 @@ void suggest(struct suggestions *suggestions, const char *spelling, const char *
     }
     if (suggestions->count < COUNT(suggestions->best))
         suggestions->best[suggestions->count++] = offer;
+}
+
+void suggest(struct suggestions *suggestions, const char *spelling, const char *name)
+{
+    size_t gap = distance(suggestions->typed, spelling);
+
+    if (gap != SIZE_MAX)
+        rank(suggestions, (struct suggestion){name, gap});
+}
+
+void suggest_last(struct suggestions *suggestions, const char *name)
+{
+    rank(suggestions, (struct suggestion){name, 2 * (size_t)LONGEST + strlen(name)});
 }
 
 const char *suggestions_text(const struct suggestions *suggestions)

@@ -16,6 +16,9 @@ struct suggestions {
 /* Offers name, judged by how near spelling is to what was typed. */
 void suggest(struct suggestions *suggestions, const char *spelling, const char *name);
 
+/* Offers a name that is spelled quite differently, behind all that are near. */
+void suggest_last(struct suggestions *suggestions, const char *name);
+
 /* "; did you mean a, b or c?", or NULL if nothing was near. */
 const char *suggestions_text(const struct suggestions *suggestions);
 

@@ -66,15 +66,42 @@ static bool answers_to(const struct field *field, const char *typed)
     return false;
 }
 
+static bool starts_a_word(const char *text, const char *start)
+{
+    for (const char *at = text; (at = find_any_case(at, start)); at++)
+        if (at == text || !is_alnum(at[-1]))
+            return true;
+    return false;
+}
+
+/* Whether each word is in the field's name or meaning, as with sm_count or memory.total. */
+static bool is_described(const struct field *field, const char *words)
+{
+    char word[LONGEST_NAME + 1];
+
+    for (size_t length; *words; words += length + !!words[length]) {
+        length = strcspn(words, "_.- ");
+        if (length < 2 || length > LONGEST_NAME)
+            return false;
+        *stpncpy(word, words, length) = '\0';
+        if (!starts_a_word(field->name, word) && !starts_a_word(field->meaning, word))
+            return false;
+    }
+    return true;
+}
+
 static const char *unknown_field(const char *name, const char *typed)
 {
     struct suggestions near = {.typed = typed};
     struct essence spelling;
     struct fields all = known_fields();
 
-    for (size_t i = 0; i < all.count; i++)
+    for (size_t i = 0; i < all.count; i++) {
         for (const char *cursor = NULL; next_spelling(all.at[i], &cursor, &spelling);)
             suggest(&near, spelling.text, all.at[i]->name);
+        if (is_described(all.at[i], name))
+            suggest_last(&near, all.at[i]->name);
+    }
     return format("unknown field '%s'%s", name,
                   or_else(suggestions_text(&near), "; cuprobe --list shows them all"));
 }

@@ -19,6 +19,8 @@ name|unexpected argument 'name'
 --json=yes|takes no argument
 -a multiprocesor_count|did you mean multiprocessor_count
 -a nmae|did you mean name
+-a sm_count|did you mean multiprocessor_count?
+-a memory.total|did you mean total_memory
 -a regsPerBlok|max_registers_per_block
 -a zzzzzz|--list
 -a name,,uuid|is empty
