@@ -15,14 +15,13 @@ export LC_ALL=C
 
 race() {
     "$TOOLS/race" "$@" > latest
-    cat latest >> timings
     printf '\n%-34s %10s %22s %8s\n' "$1 rounds, $2 ms apart" 'median ms' quartiles 'peak MB'
     awk -F '\t' '{ printf "%-34s %10.2f %10.2f - %9.2f %8.1f\n", $1, $2, $3, $4, $5 }' latest
     echo
 }
 
 median() {
-    awk -F '\t' -v label="$1" '$1 == label { print $2 }' timings
+    awk -F '\t' -v label="$1" '$1 == label { print $2 }' latest
 }
 
 # ratio TITLE A B [GOAL]
@@ -45,13 +44,16 @@ against_the_alternatives() {
         'runtime program=./runtime_query' '__nvcc_device_query=__nvcc_device_query' 'nvidia-smi -q=nvidia-smi -q' \
         'nvidia-smi query=nvidia-smi --query-gpu=compute_cap --format=csv,noheader' \
         'cuda_version=./cuprobe -a cuda_version' 'from a snapshot=./cuprobe --from saved -a compute_capability'
-    versus report floor 'at most 1.02'
     versus report 'runtime program' 'at most 0.80'
     versus report 'nvidia-smi -q'
     versus 'one attribute' __nvcc_device_query
     versus 'one attribute' 'nvidia-smi query'
     versus cuda_version 'nvidia-smi query' 'at most 0.25'
     versus 'from a snapshot' 'nvidia-smi query' 'at most 0.05'
+
+    # cuInit varies by a tenth from run to run, and it takes this many to see a fiftieth.
+    race 301 100 "floor=$TOOLS/floor" 'report=./cuprobe'
+    versus report floor 'at most 1.02'
 }
 
 against_the_silicon() {
