@@ -136,8 +136,9 @@ const char *field_lookup(const char *name, struct fields *found)
         return lookup_id(name, digits, attr_field, found);
 
     /* Scripts mostly give the field's own name, and that needs no search of the others. */
-    if (field_named(name)) {
-        PUSH(found->at, found->count) = field_named(name);
+    const struct field *named = field_named(name);
+    if (named) {
+        PUSH(found->at, found->count) = named;
         return NULL;
     }
 

@@ -1,6 +1,6 @@
 #include "output/page.h"
 
-#include "base/text.h"
+#include "model/lookup.h"
 
 const struct format formats[] = {
     {"text", write_text, write_list_text, write_compare_text, .for_people = true},
@@ -23,10 +23,7 @@ bool has_gpu_fields(struct fields fields)
 /* A host that is down has no line unless one asks why, so $(cuprobe ...) captures no error. */
 static bool asks_status(struct fields fields)
 {
-    for (size_t i = 0; i < fields.count; i++)
-        if (equal(fields.at[i]->name, "status"))
-            return true;
-    return false;
+    return fields_have(fields, field_named("status"));
 }
 
 bool next_row(const struct page *page, struct row *row)

@@ -108,10 +108,12 @@ static void put_info(struct family family, bool gpus)
                            (page->fleet->count > 1 && equal(field->name, "host"));
             struct digits digits;
 
-            if (!is_numeric(field) && is_host_field(field) != gpus && !is_said &&
-                is_known(field_value(field, row.host, row.gpu)))
-                label(&family, field->name,
-                      value_plain(field, field_value(field, row.host, row.gpu), &digits));
+            if (is_numeric(field) || is_host_field(field) == gpus || is_said)
+                continue;
+
+            const char *text = value_plain(field, field_value(field, row.host, row.gpu), &digits);
+            if (text)
+                label(&family, field->name, text);
         }
         end_sample(&family, 1);
     }
