@@ -1,11 +1,13 @@
 # shellcheck shell=sh
-# What release 1.0.0 printed, which scripts rely on. Never change the files in fixtures/frozen.
+# What releases printed, which scripts rely on. Never change the files in fixtures/frozen, which are
+# of release 1.0.0, or in fixtures/frozen-1.1.0.
 
 FROZEN=$ROOT/tests/fixtures/frozen
 
 # frozen_machine NAME: the fake driver and the mock machine of that scenario.
 frozen_machine() {
-    unpack_machine "$FROZEN/machine.txt"
+    cat "$FROZEN/machine.txt" "$FROZEN/$1.machine" > machine 2> /dev/null || true
+    unpack_machine machine
     cat "$FROZEN/gpus.profile" "$FROZEN/$1.profile" > "$FAKE_CUDA"
 }
 
@@ -63,6 +65,33 @@ test_a_fleet() {
 
 test_the_list_of_fields() {
     still_holds list
+}
+
+# of_1_1_0 NAME...: each scenario, live and from the snapshot that release 1.1.0 took of it.
+of_1_1_0() {
+    needs python3
+    FROZEN=$FROZEN-1.1.0
+    cp "$FROZEN/earlier.snap" .
+    for code in native=sm_80,sm_90 ptx=compute_80 other=sm_80 new=compute_80@9.2; do
+        python3 "$ROOT/tests/harness/fatbin.py" "${code#*=}" > "${code%=*}.fatbin"
+    done
+    for scenario; do
+        frozen_machine "$scenario"
+        still_holds "$scenario" --sysroot root --hostname n1
+        still_holds "$scenario" --from "$FROZEN/$scenario.snap"
+    done
+}
+
+test_1_1_0_cards_health_binaries_and_changes() {
+    of_1_1_0 healthy xid lost blackwell
+}
+
+test_1_1_0_gpu_tests_that_pass() {
+    of_1_1_0 tested
+}
+
+test_1_1_0_gpu_tests_that_fail() {
+    of_1_1_0 bad-memory bad-sm bad-copy busy narrow slow
 }
 
 test_what_would_break_a_script_is_noticed() {

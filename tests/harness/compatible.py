@@ -19,7 +19,7 @@ def runs(path):
 def json_extends(old, new):
     if isinstance(old, dict) and isinstance(new, dict):
         # The wording of a failure is for people.
-        prose = ("message", "fix", "evidence", "notes", "meaning")
+        prose = ("message", "fix", "evidence", "notes", "meaning", "errors")
         return all(key in new and (key in prose or json_extends(old[key], new[key])) for key in old)
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(json_extends, old, new))
@@ -39,12 +39,20 @@ def variable_matches(old, new):
     return old == new or old.split("=")[0] == new.split("=")[0] == "CUPROBE_ERROR_MESSAGE"
 
 
+def without_prose(lines):
+    rows = list(csv.reader(lines))
+    prose = [at for at, name in enumerate(rows[0]) if name in ("message", "fix")]
+    return [",".join(str(bool(cell)) if at in prose else cell for at, cell in enumerate(row)) for row in rows]
+
+
 def compatible(flags, old, new):
     words = flags.split()
     if "--list" in words:
         new = new[: len(old) - 1] + [""]
     if "--json" in words:
         return json_extends(*([json.loads(line) for line in side if line] for side in (old, new)))
+    if "csv" in words and "--can-run" in words:
+        old, new = without_prose(old), without_prose(new)
     if "csv" in words and "-a" not in words and "-s" not in words:
         old, new = list(csv.reader(old)), list(csv.reader(new))
         return len(old) == len(new) and all(a == b[: len(a)] for a, b in zip(old, new))
