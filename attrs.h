@@ -15,7 +15,7 @@ enum attr_id {
 
 /*
  * With ATTRS_AS_TABLE defined, a second inclusion yields initialisers for an array of struct field
- * that is indexed by id. Only model/fields.c does that, so the worker carries none of the prose.
+ * that is indexed by id. Only fields/fields.c does that, so the worker carries none of the prose.
  */
 #ifdef ATTRS_AS_TABLE
 #define ATTR_IS_COUNT .unit = UNIT_COUNT

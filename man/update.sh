@@ -20,10 +20,7 @@ keys() {
         s|^ *KEY[A-Z_]*(.*[ ,]\([a-z0-9_]*\)) */\* \(.*\) \*/|.It Li \1\n\2.|p
         s|^ *SYSFS([a-z]*, \([a-z_]*\), "\(.*\)").*|.It Li \1\nThe file \2 of its folder in sysfs.|p
         s|^ *ENV(\(.*\))|.It Ev \1\nThat variable.|p'
-    case $1 in
-    gpu) sed -n 's|^STAGE([A-Z0-9]*, \([a-z0-9]*\),.*|.It Li \1_stage\nThe state of that stage.|p' "$model/stages.def" ;;
-    card) sed -n 's|^SYSFS_FIELD(\([a-z_]*\), [a-z]*, "\([^"]*\)".*|.It Li \1\nThe file \2 of its folder in sysfs.|p' "$model/fields.def" ;;
-    esac
+    [ "$1" != gpu ] || sed -n 's|^STAGE([A-Z0-9]*, \([a-z0-9]*\),.*|.It Li \1_stage\nThe state of that stage.|p' "$model/stages.def"
 }
 
 # mdoc wants lines of at most 80 bytes.

@@ -42,13 +42,13 @@ static void die_on(const char *error)
         die("%s", printable(error));
 }
 
-static bool has_self_test(const struct fleet *fleet, unsigned needs)
+static bool has_self_test(const struct fleet *fleet, const struct stage_list *asked)
 {
     for (size_t i = 0; i < fleet->count; i++) {
         const struct host *host = fleet->hosts[i];
 
         for (size_t j = 0; j < host->gpu_count; j++)
-            if (!(needs & NEED_STAGES & ~stages_asked(host->gpus[j])))
+            if (!missing_stage(host->gpus[j], asked))
                 return true;
         /* Its test may have been asked for, and it has a failure to report in any case. */
         if (!host->gpu_count || host->damage || is_error(host->error))
@@ -61,10 +61,10 @@ static const char *stage_flags(const struct checks *checks)
 {
     struct strbuf flags = {0};
 
-    for (enum stage stage = STAGE_TEST + 1; stage < STAGE_COUNT; stage++)
-        if (checks->needs & NEED_STAGE(stage))
+    FOR_EACH_STAGE (stage)
+        if (stage != STAGE_TEST && checks->stages.has[stage])
             strbuf_add_item(&flags, " ", arena_printf("--%s", stages[stage].name));
-    return checks->full_health ? "--health=full" : or_else(flags.text, "--test");
+    return checks->health == HEALTH_FULL ? "--health=full" : or_else(flags.text, "--test");
 }
 
 static void read_saved(const struct plan *plan, struct fleet *fleet)
@@ -78,7 +78,7 @@ static void read_saved(const struct plan *plan, struct fleet *fleet)
         renamed->name = plan->live.hostname;
         fleet->hosts[0] = renamed;
     }
-    if (plan->checks.needs & NEED_STAGES && !has_self_test(fleet, plan->checks.needs))
+    if (plan->checks.stages.has[STAGE_TEST] && !has_self_test(fleet, &plan->checks.stages))
         die("the input holds no such self-test, and none can run on a file; take the snapshot with "
             "%s",
             stage_flags(&plan->checks));
@@ -119,7 +119,7 @@ static const char *polled_file;
 /* Replaces the metrics of an earlier run, which would otherwise pass for this one's. */
 static void write_failure(void)
 {
-    struct verdicts verdicts = {.findings = finding_new(CAUSE_bad_input, "")};
+    struct verdicts verdicts = {.results = failure_new(CAUSE_bad_input, "")};
 
     if (print(polled_file, write_prometheus, (struct output_context){.verdicts = &verdicts},
               now_ms()))
@@ -154,7 +154,7 @@ static enum status run(struct plan *plan, const char *program)
         outfile_remove(polled_file);
 
     write_remarks("", (struct strvec){&error, error != NULL});
-    write_findings(&verdicts, shown && traits & VIEW_SHOWS_FAILURES);
+    write_results(&verdicts, shown && traits & VIEW_SHOWS_FAILURES);
     write_remarks("warning: ", plan->warnings);
     write_remarks("note: ", processes_reap(plan->live.deadline));
     return error ? STATUS_USAGE : status;

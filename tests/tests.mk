@@ -2,7 +2,7 @@
 
 FAKE_SOURCES := tests/harness/fake/profile.c tests/harness/fake/devices.c src/base/str.c
 FAKE_FLAGS = $(BASE_FLAGS) -O2 -fPIC -fvisibility=hidden -shared -Wl,-soname,libcuda.so.1
-FAKE_INPUTS := $(wildcard tests/harness/fake/* src/model/*.def) $(BUILD)/flags
+FAKE_INPUTS := $(wildcard tests/harness/fake/* src/*/*.def) $(BUILD)/flags
 
 $(BUILD)/fake/libcuda.so.1: $(FAKE_INPUTS)
 	@mkdir -p $(@D)

@@ -2,18 +2,18 @@
 
 #include "base/arena.h"
 
-static const struct finding causes[CAUSE_COUNT] = {
+static const struct result causes[CAUSE_COUNT] = {
 #define CAUSE(id, name, exit_status, advice) \
-    {.cause = name, .status = STATUS_##exit_status, .fix = advice},
+    {.outcome = OUTCOME_FAIL, .cause = name, .status = STATUS_##exit_status, .fix = advice},
 #include "check/causes.def"
 };
 
-struct finding *finding_new(enum cause cause, const char *message)
+struct result *failure_new(enum cause cause, const char *message)
 {
-    struct finding *finding = CLONE(causes[cause]);
+    struct result *failure = CLONE(causes[cause]);
 
-    finding->message = message;
-    return finding;
+    failure->message = message;
+    return failure;
 }
 
 const char *cause_name(enum cause cause)

@@ -1,67 +1,39 @@
 #include "check/check.h"
 
-#include <string.h>
-
-#include "base/map.h"
+#include "base/arena.h"
 #include "base/str.h"
-#include "check/evidence.h"
+#include "check/describe.h"
 #include "model/card.h"
 #include "model/derive.h"
-#include "model/stages.h"
 
-/* A fleet would repeat the same note for each of its GPUs. */
-struct notes {
-    struct strvec *texts;
-    struct map made;
-};
-
-static void note_once(struct notes *notes, const char *text)
+static void add_note(struct verdict *verdict, const char *text)
 {
-    void **made = map_slot(&notes->made, text, strlen(text));
-
-    if (!*made)
-        strvec_push(notes->texts, text);
-    *made = notes;
+    results_add(&verdict->results, result_new(OUTCOME_NOTE, "%s", text));
 }
 
-static void add_notes(struct notes *notes, const struct verdict *verdict,
-                      const struct checks *checks)
+static void add_notes(struct verdict *verdict, const struct checks *checks)
 {
     const struct host *host = verdict->host;
 
     if (host->libcuda_off_path == 1 && !streq(host_status(verdict), "libcuda-off-path") &&
         checks->needs & NEED_LIBRARY)
-        note_once(notes,
-                  arena_printf("%s is off the loader's path, so other programs will not find it",
-                               or_else(host->libcuda_path, "libcuda")));
-    if (verdict->cuda_unchecked && !host_finding(verdict) && describe_report_gap(host))
-        note_once(notes, arena_printf("%s: %s", verdict->label, describe_report_gap(host)));
+        add_note(verdict,
+                 arena_printf("%s is off the loader's path, so other programs will not find it",
+                              or_else(host->libcuda_path, "libcuda")));
+    if (verdict->cuda_unchecked && !host_failure(verdict) && describe_report_gap(host))
+        add_note(verdict, describe_report_gap(host));
     if (checks->needs & NEED_CARDS && host->sysinfo_cut == 1 && !verdict->down)
-        note_once(notes,
-                  "the nvidia module's files in /proc did not answer; its driver may be hung");
-    for (size_t i = 0; i < verdict->selected_count && verdict->selected[i].gpu; i++) {
-        const struct gpu *gpu = verdict->selected[i].gpu;
-        struct capability capability = gpu_capability(gpu);
+        add_note(verdict,
+                 "the nvidia module's files in /proc did not answer; its driver may be hung");
+    for (size_t i = 0; i < verdict->selected_count && checks->shows_cores; i++) {
+        struct capability capability = subject_capability(&verdict->selected[i]);
 
-        if (checks->shows_cores && capability.major && !architecture_name(capability))
-            note_once(notes,
-                      arena_printf("compute capability %s is not in this cuprobe's table, so its "
-                                   "cores, architecture and peak rates are n/a",
-                                   capability_text(capability)));
-        if (gpu->device_mbs == UNKNOWN && stage_passed(gpu, STAGE_MEASURE))
-            note_once(notes, "a GPU has too little free memory to measure its bandwidth");
-        if (gpu->burn_sms != UNKNOWN && gpu->burn_sms < attr(gpu, ATTR_MULTIPROCESSOR_COUNT))
-            note_once(notes, arena_printf("the burn reached only %" PRId64 " SMs of %s",
-                                          gpu->burn_sms, gpu_title(gpu)));
-        if (stage_passed(gpu, STAGE_P2P) && peer_rate(gpu, -1) == UNKNOWN)
-            note_once(
-                notes,
-                "a GPU has no peer among those that were tested, so nothing was copied from it");
+        if (capability.major && !architecture_name(capability))
+            add_note(verdict,
+                     arena_printf("compute capability %s is not in this cuprobe's table, so its "
+                                  "cores, architecture and peak rates are n/a",
+                                  capability_text(capability)));
     }
-    for (size_t i = 0; i < verdict->health_count; i++)
-        if (verdict->health[i].outcome == OUTCOME_NOTE)
-            note_once(notes,
-                      arena_printf("%s: %s", verdict->health[i].check, verdict->health[i].detail));
 }
 
 static const char *why_unavailable(const struct host *host, const struct field *field)
@@ -71,17 +43,17 @@ static const char *why_unavailable(const struct host *host, const struct field *
                : "";
 }
 
-static struct finding *check_available(const struct verdict *verdict, struct fields named)
+static struct result *check_available(const struct verdict *verdict, struct fields named)
 {
     for (size_t i = 0; i < named.count; i++) {
         const struct field *field = named.at[i];
 
         if (is_host_field(field) && !is_known(field_value(field, &verdict->self)))
-            return finding_new(CAUSE_field_unavailable,
+            return failure_new(CAUSE_field_unavailable,
                                arena_printf("%s is unavailable", field->name));
         for (size_t j = 0; j < verdict->selected_count && !is_host_field(field); j++)
             if (!is_known(field_value(field, &verdict->selected[j])))
-                return finding_new(CAUSE_field_unavailable,
+                return failure_new(CAUSE_field_unavailable,
                                    arena_printf("%s is unavailable on %s%s", field->name,
                                                 subject_title(&verdict->selected[j]),
                                                 why_unavailable(verdict->host, field)));
@@ -90,16 +62,16 @@ static struct finding *check_available(const struct verdict *verdict, struct fie
 }
 
 /* A GPU may call every question unknown, and then no error shows that it is dead. */
-static struct finding *check_answers(const struct subject *it)
+static struct result *check_answers(const struct subject *subject)
 {
-    if (it->gpu->name || count_attrs(it->gpu))
+    if (subject->gpu->name || count_attrs(subject->gpu))
         return NULL;
-    return finding_new(CAUSE_gpu_mute, arena_printf("%s gives neither its name nor any attribute",
-                                                    subject_title(it)));
+    return failure_new(CAUSE_gpu_mute, arena_printf("%s gives neither its name nor any attribute",
+                                                    subject_title(subject)));
 }
 
 /* An incomplete report answers a look-up, but proves nothing. */
-static struct finding *check_whole(struct verdict *verdict, const struct checks *checks)
+static struct result *check_whole(struct verdict *verdict, const struct checks *checks)
 {
     const struct host *host = verdict->host;
     const char *gap = describe_report_gap(host);
@@ -107,17 +79,17 @@ static struct finding *check_whole(struct verdict *verdict, const struct checks 
 
     verdict->cuda_unchecked |= gap != NULL;
     if (gap && (checks->needs & NEED_WHOLE || (lacks_gpus && checks->every_gpu)))
-        return finding_new(CAUSE_report_incomplete, gap);
+        return failure_new(CAUSE_report_incomplete, gap);
     return NULL;
 }
 
-static struct finding *select_devices(struct verdict *verdict, struct selectors devices, bool cards)
+static struct result *select_devices(struct verdict *verdict, struct selectors devices, bool cards)
 {
     const struct host *host = verdict->host;
     struct subjects all = (cards ? list_cards : list_gpus)(host), chosen;
 
     if (cards && !all.count)
-        return finding_new(CAUSE_no_cards,
+        return failure_new(CAUSE_no_cards,
                            arena_printf("the kernel shows no card; the PCI bus %s %s",
                                         host->bus_devices > 0 ? "has" : "is", describe_bus(host)));
 
@@ -126,58 +98,77 @@ static struct finding *select_devices(struct verdict *verdict, struct selectors 
     verdict->selected_count = chosen.count;
     for (size_t i = 0; i < chosen.count; i++)
         chosen.at[i].verdict = verdict;
-    return error ? finding_new(CAUSE_no_such_device, error) : NULL;
+    return error ? failure_new(CAUSE_no_such_device, error) : NULL;
+}
+
+static void warn_of_cards(struct verdict *verdict)
+{
+    for (size_t i = 0; i < verdict->cards.count; i++)
+        if (verdict->cards.at[i].fault && verdict->cards.at[i].fault_kind != FAULT_LOGGED) {
+            struct result *warning = CLONE(*verdict->cards.at[i].fault);
+
+            warning->outcome = OUTCOME_WARNING;
+            results_add(&verdict->results, warning);
+        }
 }
 
 static void check_host(struct verdict *verdict, const struct checks *checks, unsigned needs)
 {
+    const struct host *host = verdict->host;
+    bool has_rows = needs & (NEED_INIT | NEED_CARDS);
+    enum cuda_state cuda = driver_fails(host, needs) ? CUDA_FAILS
+                           : needs & NEED_INIT       ? CUDA_WORKS
+                                                     : CUDA_UNTRIED;
+
     verdict->cuda_unchecked = !(needs & NEED_INIT);
-    if (!verdict->findings)
-        verdict->findings = check_driver(verdict->host, needs);
-    if (!verdict->findings && needs & (NEED_INIT | NEED_CARDS)) {
-        if (!(needs & NEED_HEALTH) || checks->devices.count)
-            verdict->warnings = find_dead_cards(verdict->host, needs & NEED_INIT);
-        verdict->findings = select_devices(verdict, checks->devices, needs & NEED_CARDS);
-    }
-    verdict->down = verdict->findings;
+    verdict->cards = find_card_states(host, cuda);
+    if (verdict->missing)
+        verdict->results = failure_new(CAUSE_host_missing, "no answer came");
+    else if (cuda == CUDA_FAILS)
+        verdict->results = diagnose(host, verdict->cards);
+    else if (has_rows)
+        verdict->results = select_devices(verdict, checks->devices, needs & NEED_CARDS);
+    verdict->down = verdict->results;
+    if (cuda != CUDA_FAILS && has_rows && (!checks->health || checks->devices.count))
+        warn_of_cards(verdict);
     if (verdict->down)
         return;
 
-    if (verdict->host->from_report == 1)
-        verdict->findings = check_whole(verdict, checks);
+    if (host->from_report == 1)
+        results_add(&verdict->results, check_whole(verdict, checks));
     for (size_t i = 0; i < verdict->selected_count && !(needs & NEED_CARDS); i++) {
         if (needs & NEED_ANSWER)
-            findings_add(&verdict->findings, check_answers(&verdict->selected[i]));
-        if (!(needs & NEED_HEALTH))
-            findings_add(&verdict->findings, check_test(&verdict->selected[i], needs));
+            results_add(&verdict->results, check_answers(&verdict->selected[i]));
+        if (!checks->health)
+            results_add(&verdict->results, check_test(&verdict->selected[i], &checks->stages));
     }
-    if (needs & NEED_HEALTH)
-        findings_add(&verdict->findings, check_health(verdict, checks));
-    findings_add(&verdict->findings, check_requirements(verdict, checks->requirements));
-    findings_add(&verdict->findings, check_available(verdict, checks->named));
+    if (checks->health)
+        results_add(&verdict->results, check_health(verdict, checks));
+    results_add(&verdict->results, check_requirements(verdict, checks->requirements));
+    results_add(&verdict->results, check_available(verdict, checks->named));
 }
 
-static struct finding *check_input(const struct fleet *fleet)
+static struct result *check_input(const struct fleet *fleet)
 {
-    struct finding *findings = NULL;
+    struct result *results = NULL;
 
     for (size_t i = 0; i < fleet->bad_files.count; i++)
-        findings_add(&findings, finding_new(CAUSE_bad_input, fleet->bad_files.at[i]));
+        results_add(&results, failure_new(CAUSE_bad_input, fleet->bad_files.at[i]));
     if (fleet->stalled_file)
-        findings_add(&findings, finding_new(CAUSE_stalled_input,
-                                            arena_printf("%s had not ended by the deadline",
-                                                         fleet->stalled_file)));
-    return findings;
+        results_add(&results, failure_new(CAUSE_stalled_input,
+                                          arena_printf("%s had not ended by the deadline",
+                                                       fleet->stalled_file)));
+    for (size_t i = 0; i < fleet->notes.count; i++)
+        results_add(&results, result_new(OUTCOME_NOTE, "%s", fleet->notes.at[i]));
+    return results;
 }
 
 struct verdicts check_fleet(const struct fleet *fleet, const struct checks *checks)
 {
     struct verdicts verdicts = check_expected_hosts(fleet, checks->expected);
-    struct notes notes = {.texts = &verdicts.notes};
 
-    verdicts.findings = check_input(fleet);
-    for (size_t i = 0; i < fleet->notes.count; i++)
-        strvec_push(&verdicts.notes, fleet->notes.at[i]);
+    verdicts.results = check_input(fleet);
+
     for (size_t i = 0; i < verdicts.count; i++) {
         struct verdict *verdict = &verdicts.hosts[i];
         /* A lone snapshot answers as its machine would have. In a fleet, no failure is hidden. */
@@ -185,7 +176,7 @@ struct verdicts check_fleet(const struct fleet *fleet, const struct checks *chec
                            !(checks->needs & NEED_CARDS);
 
         check_host(verdict, checks, checks->needs | (always_cuda ? NEED_CUDA : 0U));
-        add_notes(&notes, verdict, checks);
+        add_notes(verdict, checks);
     }
     return verdicts;
 }

@@ -1,7 +1,8 @@
-/* The evidence in a snapshot: summed up for the causes, and in words for the reader. */
+/* The evidence in a snapshot, summed up for the causes. */
 #ifndef CHECK_EVIDENCE_H
 #define CHECK_EVIDENCE_H
 
+#include "hardware/cuda.h"
 #include "model/host.h"
 
 struct card_tally {
@@ -29,30 +30,26 @@ const struct devnode *card_devnode(const struct host *host, const struct card *c
 /* nouveau or nova, which take any GPU that nvidia leaves. */
 bool is_display_driver(const char *driver);
 
+/* Whether another driver has the card on purpose, as vfio-pci does. */
+bool is_passed_through(const struct card *card);
+
 /* Whether a dead link's reading proves nothing, as in a guest whose virtual GPUs all have it. */
 bool link_readings_mislead(const struct host *host, const struct card *card);
 
 bool is_denied(const struct devnode *node);
-const char *open_error_name(int64_t error);
 
-/* "2 NVIDIA GPUs: 0000:17:00.0 (nvidia), 0000:65:00.0 (no driver)". */
-const char *describe_bus(const struct host *host);
+static inline bool error_is(const struct host *host, enum cuda_result code)
+{
+    return host->error->code == code;
+}
 
-/* Each returns what is wrong with CUDA's environment variables, or NULL. */
-const char *environment_hides_all(const struct host *host);
-const char *environment_mistake(const struct host *host);
+/* The driver gave a code that has many causes. */
+bool error_is_vague(const struct host *host);
 
-/* Why the saved report that the host came from is incomplete, or NULL. */
-const char *describe_report_gap(const struct host *host);
+/* cuInit did so, on a machine where /proc and /sys can tell which. */
+bool evidence_decides(const struct host *host);
 
-/* What the worker saw, and then everything else that bears on a failure. */
-struct strvec describe_error(const struct worker_error *error);
-struct strvec describe_evidence(const struct host *host);
-
-/* What helps to find a card in the machine, and what the log says of it. */
-struct strvec describe_card(const struct host *host, const struct card *card);
-
-/* Why the kernel log is unavailable, or NULL. */
-const char *describe_closed_log(const struct host *host);
+/* The loader found no file, as opposed to a bad one or one that needs another that is missing. */
+bool library_is_absent(const struct host *host);
 
 #endif

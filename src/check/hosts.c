@@ -99,8 +99,6 @@ struct verdicts check_expected_hosts(const struct fleet *fleet, struct strvec ex
         verdict->host =
             verdict->missing ? host_new(missing.at[i - fleet->count], "0") : fleet->hosts[i];
         verdict->self = (struct subject){.verdict = verdict, .host = verdict->host};
-        if (verdict->missing)
-            verdict->findings = finding_new(CAUSE_host_missing, "no answer came");
     }
     qsort(verdicts.sorted, count, sizeof(struct verdict *), verdict_order);
     label_hosts(verdicts.sorted, count);

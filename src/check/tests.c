@@ -1,7 +1,7 @@
 /* The verdict on a GPU's tests, whether they have just run or were saved. */
 #include "base/str.h"
 #include "check/check.h"
-#include "check/evidence.h"
+#include "check/describe.h"
 #include "model/card.h"
 #include "model/stages.h"
 #include "model/worker_error.h"
@@ -24,15 +24,15 @@ static enum cause cause_of(const struct worker_error *error)
     }
 }
 
-static struct finding *busy(const struct gpu *gpu)
+static struct result *busy(const struct gpu *gpu)
 {
     bool full = gpu->error->code == CUDA_ERROR_OUT_OF_MEMORY;
 
     if (!is_error(gpu->error))
-        return finding_new(CAUSE_gpu_busy,
+        return failure_new(CAUSE_gpu_busy,
                            arena_printf("%s was left alone: %.1f GiB of its memory are in use",
                                         gpu_title(gpu), (double)gpu->memory_in_use / (1 << 30)));
-    return finding_new(CAUSE_gpu_busy,
+    return failure_new(CAUSE_gpu_busy,
                        arena_printf("%s could not be tested: %s", gpu_title(gpu),
                                     full ? "it has no free memory"
                                          : "it is in use, or its compute mode admits nobody else"));
@@ -47,19 +47,19 @@ static bool is_setup_error(const struct worker_error *error)
             error->code <= CUDA_ERROR_MPS_MAX_CONNECTIONS_REACHED);
 }
 
-static struct finding *failed(const struct subject *it)
+static struct result *failed(const struct subject *subject)
 {
-    const struct gpu *gpu = it->gpu;
+    const struct gpu *gpu = subject->gpu;
 
     if (is_setup_error(gpu->error)) {
-        struct host as_if = *it->host;
+        struct host as_if = *subject->host;
 
         as_if.error = gpu->error;
-        struct finding *finding = diagnose(&as_if);
-        finding->message = arena_printf("%s: %s", gpu_title(gpu), finding->message);
-        return finding;
+        struct result *failure = diagnose(&as_if, subject->verdict->cards);
+        failure->message = arena_printf("%s: %s", gpu_title(gpu), failure->message);
+        return failure;
     }
-    return finding_new(cause_of(gpu->error),
+    return failure_new(cause_of(gpu->error),
                        arena_printf("%s failed at the step '%s': %s", gpu_title(gpu),
                                     or_else(gpu->step, "start"),
                                     is_error(gpu->error) ? error_summary(gpu->error)
@@ -68,37 +68,57 @@ static struct finding *failed(const struct subject *it)
                                         : "the test did not report its end"));
 }
 
-static struct finding *cut_short(const struct gpu *gpu)
+static struct result *cut_short(const struct gpu *gpu)
 {
-    return finding_new(CAUSE_host_shortage,
+    return failure_new(CAUSE_host_shortage,
                        arena_printf(stage_passed(gpu, STAGE_TEST)
                                         ? "%s passed the test, but for the rest the host lacks %s"
                                         : "%s was not tested: the host lacks %s",
                                     gpu_title(gpu), host_shortage(gpu)));
 }
 
-struct finding *check_test(const struct subject *it, unsigned needs)
+/* What a GPU that has passed was not tested for. */
+static struct result *gaps(const struct gpu *gpu)
 {
-    const struct gpu *gpu = it->gpu;
+    struct result *notes = NULL;
+
+    if (gpu->device_mbs == UNKNOWN && stage_passed(gpu, STAGE_MEASURE))
+        notes =
+            result_new(OUTCOME_NOTE, "a GPU has too little free memory to measure its bandwidth");
+    if (gpu->burn_sms != UNKNOWN && gpu->burn_sms < attr(gpu, ATTR_MULTIPROCESSOR_COUNT))
+        results_add(&notes, result_new(OUTCOME_NOTE, "the burn reached only %" PRId64 " SMs of %s",
+                                       gpu->burn_sms, gpu_title(gpu)));
+    if (stage_passed(gpu, STAGE_P2P) && peer_rate(gpu, -1) == UNKNOWN)
+        results_add(
+            &notes,
+            result_new(
+                OUTCOME_NOTE,
+                "a GPU has no peer among those that were tested, so nothing was copied from it"));
+    return notes;
+}
+
+struct result *check_test(const struct subject *subject, const struct stage_list *asked)
+{
+    const struct gpu *gpu = subject->gpu;
     enum test_result result = test_result(gpu);
 
     if (result != TEST_NOT_RUN && (result != TEST_PASS || is_error(gpu->error))) {
-        struct finding *finding = result == TEST_FAIL  ? failed(it)
-                                  : host_shortage(gpu) ? cut_short(gpu)
-                                                       : busy(gpu);
+        struct result *failure = result == TEST_FAIL  ? failed(subject)
+                                 : host_shortage(gpu) ? cut_short(gpu)
+                                                      : busy(gpu);
         struct strvec card =
-            result == TEST_FAIL ? describe_card(it->host, it->card) : (struct strvec){0};
+            result == TEST_FAIL ? describe_card(subject->host, subject->card) : (struct strvec){0};
 
-        if (finding->evidence.count)
-            return finding;
-        finding->evidence = describe_error(gpu->error);
+        if (failure->evidence.count)
+            return failure;
+        failure->evidence = describe_error(gpu->error);
         for (size_t i = 0; i < card.count; i++)
-            strvec_push(&finding->evidence, card.at[i]);
-        return finding;
+            strvec_push(&failure->evidence, card.at[i]);
+        return failure;
     }
-    if (needs & NEED_STAGES & ~stages_asked(gpu))
-        return finding_new(
+    if (missing_stage(gpu, asked))
+        return failure_new(
             CAUSE_field_unavailable,
             arena_printf("the snapshot has no such self-test of GPU %d", gpu->index));
-    return NULL;
+    return result == TEST_PASS ? gaps(gpu) : NULL;
 }

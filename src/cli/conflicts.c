@@ -3,84 +3,101 @@
 #include "base/unicode.h"
 #include "cli/plan.h"
 
-#define BIT(name) (1U << FLAG_##name)
-_Static_assert(FLAG_COUNT <= 32, "a set of flags is one unsigned");
-#define FORMATS (BIT(FORMAT) | BIT(JSON))
-#define VIEWS                                                                         \
-    (BIT(SUMMARY) | BIT(ALL) | BIT(ATTR) | BIT(ARCH) | BIT(SNAPSHOT) | BIT(COMPARE) | \
-     BIT(CAN_RUN) | BIT(DIFF))
+#define FLAGS(...) ((const enum flag[]){__VA_ARGS__, FLAG_COUNT})
+#define FORMATS FLAG_FORMAT, FLAG_JSON
+#define VIEWS_BUT_ATTR \
+    FLAG_SUMMARY, FLAG_ALL, FLAG_ARCH, FLAG_SNAPSHOT, FLAG_COMPARE, FLAG_CAN_RUN, FLAG_DIFF
+#define VIEWS FLAGS(FLAG_ATTR, VIEWS_BUT_ATTR)
 #define CHOOSE "each chooses what to print"
 
-enum {
-    STAGES = 0
-#define STAGE(id, ...) | 1 << FLAG_##id
+static const enum flag gpu_tests[] = {FLAG_HEALTH,
+#define STAGE(id, ...) FLAG_##id,
 #include "model/stages.def"
-};
+                                      FLAG_COUNT};
 
-/* The flag may not come with any that it excludes, unless one of the excuses is there too. */
 static const struct conflict {
     enum flag flag;
-    unsigned excludes, excuses;
+    const enum flag *excludes, *unless; /* each ends with FLAG_COUNT */
     const char *why;
 } conflicts[] = {
-    {FLAG_LIST,
-     ~(FORMATS | BIT(OUTPUT) | BIT(QUIET) | BIT(TIMEOUT) | BIT(LIBCUDA) | BIT(SYSROOT) |
-       BIT(HOSTNAME)),
-     0, "the list is of fields, not of GPUs"},
-    {FLAG_SUMMARY, VIEWS, 0, CHOOSE},
-    {FLAG_ARCH, VIEWS, 0, CHOOSE},
-    {FLAG_CAN_RUN, VIEWS | BIT(HEALTH) | STAGES, 0, CHOOSE},
-    {FLAG_SNAPSHOT, VIEWS, 0, CHOOSE},
-    {FLAG_DIFF, VIEWS & ~BIT(ATTR), 0, CHOOSE},
-    {FLAG_DIFF, BIT(DEVICE), 0, "a GPU that is left out would count as lost"},
-    {FLAG_ALL, BIT(ATTR), BIT(COMPARE), CHOOSE},
-    {FLAG_ARCH, FORMATS, 0, "the style is the format"},
-    {FLAG_SNAPSHOT, FORMATS, 0, "a snapshot has one format; read it back with --from for another"},
-    {FLAG_SNAPSHOT, BIT(DEVICE), STAGES | BIT(HEALTH),
+    {FLAG_SUMMARY, VIEWS, NULL, CHOOSE},
+    {FLAG_ARCH, VIEWS, NULL, CHOOSE},
+    {FLAG_CAN_RUN, VIEWS, NULL, CHOOSE},
+    {FLAG_CAN_RUN, gpu_tests, NULL, CHOOSE},
+    {FLAG_SNAPSHOT, VIEWS, NULL, CHOOSE},
+    {FLAG_DIFF, FLAGS(VIEWS_BUT_ATTR), NULL, CHOOSE},
+    {FLAG_DIFF, FLAGS(FLAG_DEVICE), NULL, "a GPU that is left out would count as lost"},
+    {FLAG_ALL, FLAGS(FLAG_ATTR), FLAGS(FLAG_COMPARE), CHOOSE},
+    {FLAG_ARCH, FLAGS(FORMATS), NULL, "the style is the format"},
+    {FLAG_SNAPSHOT, FLAGS(FORMATS), NULL,
+     "a snapshot has one format; read it back with --from for another"},
+    {FLAG_SNAPSHOT, FLAGS(FLAG_DEVICE), gpu_tests,
      "a snapshot holds every GPU; choose when you read it"},
-    {FLAG_CARDS, BIT(SNAPSHOT), 0, "a snapshot holds the cards as well"},
-    {FLAG_CARDS, BIT(LIBCUDA) | BIT(HEALTH) | STAGES, 0, "it leaves CUDA alone"},
-    {FLAG_FROM, BIT(LIBCUDA) | BIT(SYSROOT), 0, "saved hosts are read instead of this machine"},
+    {FLAG_CARDS, FLAGS(FLAG_SNAPSHOT), NULL, "a snapshot holds the cards as well"},
+    {FLAG_CARDS, FLAGS(FLAG_LIBCUDA), NULL, "it leaves CUDA alone"},
+    {FLAG_CARDS, gpu_tests, NULL, "it leaves CUDA alone"},
+    {FLAG_FROM, FLAGS(FLAG_LIBCUDA, FLAG_SYSROOT), NULL,
+     "saved hosts are read instead of this machine"},
 };
 
-/* The first flag needs one of the other two. */
-static const enum flag companions[][3] = {{FLAG_IGNORE, FLAG_COMPARE, FLAG_DIFF},
-                                          {FLAG_HOSTS, FLAG_FROM, FLAG_FROM}};
+static const enum flag *const with_list =
+    FLAGS(FLAG_LIST, FORMATS, FLAG_OUTPUT, FLAG_QUIET, FLAG_TIMEOUT, FLAG_LIBCUDA, FLAG_SYSROOT,
+          FLAG_HOSTNAME);
 
-static const enum flag single[] = {FLAG_MEMTEST, FLAG_BURN,    FLAG_HEALTH,  FLAG_LIST,
-                                   FLAG_ARCH,    FLAG_FORMAT,  FLAG_OUTPUT,  FLAG_HOSTNAME,
-                                   FLAG_TIMEOUT, FLAG_LIBCUDA, FLAG_SYSROOT, FLAG_DIFF};
+/* The first flag of each row needs one of the others. */
+static const enum flag *const companions[] = {FLAGS(FLAG_IGNORE, FLAG_COMPARE, FLAG_DIFF),
+                                              FLAGS(FLAG_HOSTS, FLAG_FROM)};
 
-static void check_single_value(enum flag flag, struct strvec values)
+static const enum flag *const single =
+    FLAGS(FLAG_MEMTEST, FLAG_BURN, FLAG_HEALTH, FLAG_LIST, FLAG_ARCH, FLAG_FORMAT, FLAG_OUTPUT,
+          FLAG_HOSTNAME, FLAG_TIMEOUT, FLAG_LIBCUDA, FLAG_SYSROOT, FLAG_DIFF);
+
+static bool is_among(enum flag flag, const enum flag *list)
 {
-    for (size_t i = 1; i < values.count; i++)
+    while (*list != FLAG_COUNT && *list != flag)
+        list++;
+    return *list == flag;
+}
+
+static bool has_any(const struct options *options, const enum flag *list)
+{
+    while (list && *list != FLAG_COUNT && !options->given[*list].count)
+        list++;
+    return list && *list != FLAG_COUNT;
+}
+
+static void check_flag(const struct options *options, enum flag flag)
+{
+    struct strvec values = options->given[flag];
+
+    if (options->given[FLAG_LIST].count && !is_among(flag, with_list))
+        die("--list conflicts with %s: the list is of fields, not of GPUs", flag_name(flag));
+    for (const struct conflict *rule = conflicts; rule < conflicts + COUNT(conflicts); rule++)
+        if (options->given[rule->flag].count && flag != rule->flag &&
+            is_among(flag, rule->excludes) && !has_any(options, rule->unless))
+            die("%s conflicts with %s: %s", flag_name(rule->flag), flag_name(flag), rule->why);
+
+    for (size_t i = 0; i < COUNT(companions); i++) {
+        struct strvec names = {0};
+
+        if (flag != *companions[i] || has_any(options, companions[i] + 1))
+            continue;
+        for (const enum flag *other = companions[i] + 1; *other != FLAG_COUNT; other++)
+            strvec_push(&names, flag_name(*other));
+        die("%s has a meaning only with %s", flag_name(flag), strvec_join(names, " or "));
+    }
+
+    for (size_t i = 1; i < values.count && is_among(flag, single); i++)
         if (!streq(values.at[i], values.at[0]))
             die("%s is given as both '%s' and '%s'", flag_name(flag), printable(values.at[0]),
                 printable(values.at[i]));
+    if (flag == FLAG_FORMAT && options->given[FLAG_JSON].count && !streq(values.at[0], "json"))
+        die("--json conflicts with --format %s", printable(values.at[0]));
 }
 
 void check_conflicts(const struct options *options)
 {
-    unsigned given = 0;
-
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-        given |= options->given[flag].count ? 1U << flag : 0;
-    for (const struct conflict *rule = conflicts; rule < conflicts + COUNT(conflicts); rule++)
-        for (enum flag other = 0; other < FLAG_COUNT; other++)
-            if (given & 1U << rule->flag && other != rule->flag &&
-                given & rule->excludes & 1U << other && !(given & rule->excuses))
-                die("%s conflicts with %s: %s", flag_name(rule->flag), flag_name(other), rule->why);
-    for (size_t i = 0; i < COUNT(companions); i++)
-        if (given & 1U << companions[i][0] &&
-            !(given & (1U << companions[i][1] | 1U << companions[i][2])))
-            die("%s has a meaning only with %s%s", flag_name(companions[i][0]),
-                flag_name(companions[i][1]),
-                companions[i][1] == companions[i][2]
-                    ? ""
-                    : arena_printf(" or %s", flag_name(companions[i][2])));
-    for (size_t i = 0; i < COUNT(single); i++)
-        check_single_value(single[i], options->given[single[i]]);
-    if (given & BIT(JSON) && given & BIT(FORMAT) &&
-        !streq(options->given[FLAG_FORMAT].at[0], "json"))
-        die("--json conflicts with --format %s", printable(options->given[FLAG_FORMAT].at[0]));
+        if (options->given[flag].count)
+            check_flag(options, flag);
 }

@@ -7,7 +7,7 @@
 #include "base/str.h"
 #include "base/suggest.h"
 #include "base/unicode.h"
-#include "model/nvidia_smi.h"
+#include "fields/nvidia_smi.h"
 
 static const struct flag_row {
     char letter;

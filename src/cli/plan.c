@@ -10,16 +10,14 @@
 #include "base/hostlist.h"
 #include "base/str.h"
 #include "base/unicode.h"
-#include "model/lookup.h"
+#include "fields/lookup.h"
 #include "model/stages.h"
 #include "output/outfile.h"
 
 enum {
     TIMEOUT_MS = 50000, /* Slurm kills a health check at 60 s */
     TURNS = 10,         /* that the default deadline allows a stage in which GPUs take turns */
-    PASSES = 4,
     MOST_PASSES = 100000,
-    FULL_HEALTH_BURN_MS = 10000,
     QUOTED_IN_ERROR = 80,
 };
 
@@ -33,17 +31,11 @@ static const char *argument(const struct options *options, enum flag flag)
     return has(options, flag) ? options->given[flag].at[0] : NULL;
 }
 
-static void die_on_bad_argument(const char *error, enum flag flag, const char *typed)
-{
-    if (error)
-        die("%s '%s': %s", flag_name(flag), shorten(typed, QUOTED_IN_ERROR), printable(error));
-}
-
 static const char *add_requirement(const char *text, struct plan *plan)
 {
     struct requirement requirement;
     const char *error = requirement_parse(text, &requirement);
-    const char *warning = error ? NULL : likely_slip(&requirement);
+    const char *warning = error ? NULL : likely_mistake(&requirement);
 
     if (warning)
         strvec_push(&plan->warnings, warning);
@@ -74,19 +66,19 @@ static const char *read_seconds(const char *text, int64_t *ms)
 
 static const char *read_passes(const char *text, int64_t *passes)
 {
-    *passes = *text ? to_integer(text) : PASSES;
+    *passes = *text ? to_integer(text) : stages[STAGE_MEMTEST].default_amount;
     return *passes < 1 || *passes > MOST_PASSES
                ? arena_printf("it takes from 1 to %d passes", MOST_PASSES)
                : NULL;
 }
 
-static int64_t default_timeout(const struct query *query)
+static int64_t default_timeout(const struct stage_list *list)
 {
     int64_t ms = TIMEOUT_MS;
 
-    for (enum stage stage = STAGE_TEST + 1; stage < STAGE_COUNT; stage++)
-        if (query->needs & NEED_STAGE(stage))
-            ms += stage_budget(query, stage) * (takes_turns(stage) ? TURNS : 1);
+    FOR_EACH_STAGE (stage)
+        if (list->has[stage] && !(stages[stage].traits & IS_IN_HEALTH))
+            ms += stage_budget(list, stage) * (takes_turns(stage) ? TURNS : 1);
     return ms;
 }
 
@@ -125,14 +117,14 @@ static const char *read_argument(struct plan *plan, enum flag flag, const char *
     case FLAG_TIMEOUT:
         return read_seconds(text, &plan->live.timeout_ms);
     case FLAG_MEMTEST:
-        return read_passes(text, &plan->live.query.amounts[STAGE_MEMTEST]);
+        return read_passes(text, &plan->checks.stages.amounts[STAGE_MEMTEST]);
     case FLAG_BURN:
-        return read_seconds(text, &plan->live.query.amounts[STAGE_BURN]) ||
-                       !plan->live.query.amounts[STAGE_BURN]
+        return read_seconds(text, &plan->checks.stages.amounts[STAGE_BURN]) ||
+                       !plan->checks.stages.amounts[STAGE_BURN]
                    ? "it takes a number of seconds above 0, such as 60"
                    : NULL;
     case FLAG_HEALTH:
-        plan->checks.full_health = *text;
+        plan->checks.health = *text ? HEALTH_FULL : HEALTH_QUICK;
         return *text && !streq(text, "full") ? "it takes only =full" : NULL;
     case FLAG_HOSTNAME:
         return strlen(text) > MAX_HOST_NAME
@@ -200,15 +192,13 @@ static _Noreturn void die_of_format(const struct plan *plan)
 
 struct plan plan_make(const struct options *options)
 {
-    struct plan plan = {
-        .format = formats,
-        .live.query.amounts = {[STAGE_MEMTEST] = PASSES, [STAGE_BURN] = FULL_HEALTH_BURN_MS},
-        .files = options->given[FLAG_FROM],
-        .earlier = options->given[FLAG_DIFF],
-        .binaries = options->given[FLAG_CAN_RUN],
-        .output = argument(options, FLAG_OUTPUT),
-        .quiet = has(options, FLAG_QUIET),
-        .cards = has(options, FLAG_CARDS)};
+    struct plan plan = {.format = formats,
+                        .files = options->given[FLAG_FROM],
+                        .earlier = options->given[FLAG_DIFF],
+                        .binaries = options->given[FLAG_CAN_RUN],
+                        .output = argument(options, FLAG_OUTPUT),
+                        .quiet = has(options, FLAG_QUIET),
+                        .cards = has(options, FLAG_CARDS)};
     const char *libcuda = argument(options, FLAG_LIBCUDA);
 
     check_conflicts(options);
@@ -216,9 +206,14 @@ struct plan plan_make(const struct options *options)
         die("--output %s would replace the input %s", printable(plan.output),
             printable(replaced_input(options)));
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-        for (size_t i = 0; i < options->given[flag].count; i++)
-            die_on_bad_argument(read_argument(&plan, flag, options->given[flag].at[i]), flag,
-                                options->given[flag].at[i]);
+        for (size_t i = 0; i < options->given[flag].count; i++) {
+            const char *typed = options->given[flag].at[i],
+                       *error = read_argument(&plan, flag, typed);
+
+            if (error)
+                die("%s '%s': %s", flag_name(flag), shorten(typed, QUOTED_IN_ERROR),
+                    printable(error));
+        }
 
     plan.view = choose_view(options, &plan);
     if (!view_writer(&plan))
@@ -232,18 +227,21 @@ struct plan plan_make(const struct options *options)
     plan.live.hostname = argument(options, FLAG_HOSTNAME);
     plan.live.sysroot = argument(options, FLAG_SYSROOT);
     plan.live.libcuda = libcuda ? arena_printf("%s", libcuda) : NULL;
-    plan.live.devices = plan.checks.devices;
-#define STAGE(id, ...) \
-    plan.live.query.needs |= has(options, FLAG_##id) ? NEED_TEST | NEED_STAGE(STAGE_##id) : 0U;
+
+#define STAGE(id, ...)                                                                       \
+    if (has(options, FLAG_##id) ||                                                           \
+        (plan.checks.health == HEALTH_FULL && stages[STAGE_##id].traits & IS_IN_EVERY_FULL)) \
+        stage_list_add(&plan.checks.stages, STAGE_##id);
 #include "model/stages.def"
-    if (has(options, FLAG_HEALTH))
-        plan.live.query.needs |= NEED_HEALTH | (plan.checks.full_health ? NEED_STAGES : 0U);
     gather_needs(&plan);
+    plan.live.devices = plan.checks.devices;
+    plan.live.stages = plan.checks.stages;
+    plan.live.health = plan.checks.health;
 
     plan.input_deadline = plan.live.timeout_ms ? now_ms() + plan.live.timeout_ms : NEVER;
     /* A launcher that feeds a pipe takes as long as its slowest host, so only -t hurries it. */
     if (!has(options, FLAG_TIMEOUT) && !plan.files.count)
-        plan.live.timeout_ms = default_timeout(&plan.live.query);
+        plan.live.timeout_ms = default_timeout(&plan.checks.stages);
     plan.live.deadline = plan.live.timeout_ms ? now_ms() + plan.live.timeout_ms : NEVER;
     return plan;
 }

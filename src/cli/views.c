@@ -2,12 +2,13 @@
 #include "base/arena.h"
 #include "base/die.h"
 #include "base/unicode.h"
+#include "check/binaries/binaries.h"
 #include "cli/plan.h"
 #include "compare/diff.h"
 #include "devicequery/labels.h"
 #include "fatbin/paths.h"
+#include "fields/lookup.h"
 #include "input/files.h"
-#include "model/lookup.h"
 #include "model/stages.h"
 
 #define SUMMARY                                                                                \
@@ -16,10 +17,21 @@
 #define CARDS "index,pci_address,name,chip,compute_capability,pcie_width,kernel_driver,slot"
 #define TESTED "index,name,pci_address"
 
+static void ask_for_stage(struct plan *plan, enum stage stage)
+{
+    if (plan->cards || plan->view->traits & VIEW_NO_HOSTS)
+        return;
+    if (stages[stage].traits & NEEDS_FLAG && !plan->checks.stages.has[stage] && !plan->files.count)
+        die("a field of --%s is named, and only that flag starts the test", stages[stage].name);
+    stage_list_add(&plan->checks.stages, stage);
+}
+
 static void ask_for(struct plan *plan, struct fields fields)
 {
     for (size_t i = 0; i < fields.count; i++) {
         query_add(&plan->live.query, fields.at[i]);
+        if (fields.at[i]->stage)
+            ask_for_stage(plan, fields.at[i]->stage);
         plan->checks.shows_cores |= fields.at[i]->traits & TRAIT_FROM_ARCH;
     }
 }
@@ -100,13 +112,6 @@ static bool ask_for_requirements(struct plan *plan)
     return whole_host;
 }
 
-static void check_stage_flags(unsigned unflagged)
-{
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        if (unflagged & NEED_STAGE(stage))
-            die("a field of --%s is named, and only that flag starts the test", stages[stage].name);
-}
-
 static void check_on_cards(const struct field *field)
 {
     if (field && !is_on_cards(field))
@@ -129,25 +134,23 @@ static void ask_only_the_kernel(struct plan *plan)
 void gather_needs(struct plan *plan)
 {
     struct query *query = &plan->live.query;
-    unsigned flagged = query->needs;
+    const bool *has_stage = plan->checks.stages.has;
 
     if (plan->view->ask)
         plan->view->ask(plan);
     ask_for(plan, plan->fields);
 
     bool whole_host = ask_for_requirements(plan) || plan->view->traits & VIEW_EVERY_GPU;
-    if (!plan->files.count && !plan->cards && !(plan->view->traits & VIEW_NO_HOSTS))
-        check_stage_flags(query->needs & NEED_ITS_FLAG & ~flagged);
-    if (query->needs & NEED_HEALTH) {
+    if (plan->checks.health) {
         ask_for_named(plan, "status,mig,mps_enabled,driver_version,last_xid,integrated,pageable_"
                             "memory_access_uses_host_page_tables");
         whole_host = true;
     }
-    if (query->needs & (NEED_TEST | NEED_HEALTH)) {
+    if (has_stage[STAGE_TEST] || plan->checks.health) {
         ask_for_named(plan, TESTED ",compute_mode");
         query->needs |= NEED_ON_PATH;
     }
-    if (query->needs & (NEED_MEASURE | NEED_MEMTEST))
+    if (has_stage[STAGE_MEASURE] || has_stage[STAGE_MEMTEST])
         ask_for_named(plan, "peak_bandwidth_gbs,peak_fp32_gflops,local_cpus");
     if (plan->checks.expected.count)
         query->needs |= NEED_WHOLE;
@@ -166,15 +169,14 @@ void gather_needs(struct plan *plan)
 static void prepare_all(const struct plan *plan, struct verdicts *verdicts,
                         struct output_context *output)
 {
-    output->fields = plan->cards ? card_fields(fleet_fields(verdicts)) : fleet_fields(verdicts);
+    output->fields = fleet_fields(verdicts, plan->cards);
     output->short_titles = true;
 }
 
-/* The named columns, and then those of the stages that were asked for; in a table, the main ones.
- */
+/* The named columns, then those of the stages that were asked for; in a table, the main ones. */
 static void add_columns(const char *names, const struct plan *plan, struct output_context *output)
 {
-    struct fields all = fleet_fields(output->verdicts);
+    struct fields all = fleet_fields(output->verdicts, plan->cards);
 
     output->short_titles = true;
     if (output->verdicts->count > 1)
@@ -182,7 +184,7 @@ static void add_columns(const char *names, const struct plan *plan, struct outpu
     if (names)
         fields_lookup(names, &output->fields);
     for (size_t i = 0; i < all.count; i++)
-        if (all.at[i]->group == GROUP_TEST && !(all.at[i]->needs & ~plan->checks.needs) &&
+        if (plan->checks.stages.has[all.at[i]->stage] &&
             !(names && all.at[i]->traits & TRAIT_NOTED))
             PUSH(output->fields.at, output->fields.count) = all.at[i];
 }
@@ -206,7 +208,7 @@ static void prepare_comparison(const struct plan *plan, struct verdicts *verdict
 {
     struct comparison *comparison = compare(verdicts, &plan->compare);
 
-    findings_add(&verdicts->findings, comparison->findings);
+    results_add(&verdicts->results, comparison->results);
     output->comparison = comparison;
 }
 
@@ -223,20 +225,19 @@ static void prepare_difference(const struct plan *plan, struct verdicts *verdict
 
     struct verdicts before = check_fleet(&fleet, &checks);
     struct difference *difference = diff(&before, verdicts, &plan->compare, plan->files.count);
-    findings_add(&verdicts->findings, before.findings);
-    findings_add(&verdicts->findings, difference->findings);
+    results_add(&verdicts->results, before.results);
+    results_add(&verdicts->results, difference->results);
     output->difference = difference;
 }
 
 static void prepare_fits(const struct plan *plan, struct verdicts *verdicts,
                          struct output_context *output)
 {
-    struct binaries binaries = read_binaries(plan->binaries, plan->input_deadline);
-    struct fits *fits = check_binaries(verdicts, binaries);
+    struct fits *fits =
+        check_binaries(verdicts, read_binaries(plan->binaries, plan->input_deadline));
 
-    findings_add(&verdicts->findings, fits->findings);
-    for (size_t i = 0; i < binaries.notes.count; i++)
-        strvec_push(&verdicts->notes, binaries.notes.at[i]);
+    results_add(&verdicts->results, fits->results);
+
     output->fits = fits;
 }
 

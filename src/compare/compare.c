@@ -15,7 +15,8 @@ enum { MOST_LABELS_EXPLAINED = 8 };
 static struct fields choose_fields(const struct verdicts *verdicts,
                                    const struct compare_options *options, unsigned unwanted)
 {
-    struct fields all = options->chosen.count ? options->chosen : fleet_fields(verdicts),
+    struct fields all = options->chosen.count ? options->chosen
+                                              : fleet_fields(verdicts, options->of_cards),
                   kept = {0};
 
     for (size_t i = 0; i < all.count; i++) {
@@ -23,8 +24,7 @@ static struct fields choose_fields(const struct verdicts *verdicts,
         bool wanted =
             options->chosen.count || !(field->traits & unwanted || field->group == GROUP_PLACE);
 
-        if (wanted && (!options->of_cards || is_on_cards(field)) &&
-            !fields_have(options->ignored, field))
+        if (wanted && !fields_have(options->ignored, field))
             PUSH(kept.at, kept.count) = field;
     }
     return kept;
@@ -78,27 +78,33 @@ static void explain_label(struct comparison *comparison, const struct verdict *v
                            : arena_printf("%s is a report in %s", verdict->label, host->origin));
 }
 
-/* The stages that any of the host's GPUs has passed, or with all those that each has. */
-static unsigned stages_passed(const struct verdict *verdict, bool all)
+/* Sets the stages that one of the host's GPUs has passed, or with passed false has not. */
+static void find_stages(const struct verdict *verdict, bool passed, struct stage_list *list)
 {
-    unsigned any = 0, each = NEED_STAGES;
+    for (size_t i = 0; i < verdict->selected_count && verdict->selected[i].gpu; i++)
+        FOR_EACH_STAGE (stage)
+            list->has[stage] |= stage_passed(verdict->selected[i].gpu, stage) == passed;
+}
 
-    for (size_t i = 0; i < verdict->selected_count; i++)
-        for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-            if (verdict->selected[i].gpu && stage_passed(verdict->selected[i].gpu, stage))
-                any |= NEED_STAGE(stage);
-            else
-                each &= ~NEED_STAGE(stage);
-    return all ? each : any;
+static bool lacks_a_stage(const struct verdict *verdict, const struct stage_list *tested)
+{
+    struct stage_list lacking = {0};
+
+    if (tested->has[STAGE_TEST])
+        find_stages(verdict, false, &lacking);
+    FOR_EACH_STAGE (stage)
+        if (tested->has[stage] && lacking.has[stage])
+            return true;
+    return false;
 }
 
 static void sort_out_group(struct comparison *comparison, struct host_group *group,
                            const struct map *odd)
 {
-    unsigned tested = 0;
+    struct stage_list tested = {0};
 
     for (size_t i = 0; i < group->host_count; i++)
-        tested |= stages_passed(group->hosts[i]->verdict, false);
+        find_stages(group->hosts[i]->verdict, true, &tested);
     for (size_t i = 0; i < group->host_count; i++) {
         const struct verdict *verdict = group->hosts[i]->verdict;
 
@@ -109,7 +115,7 @@ static void sort_out_group(struct comparison *comparison, struct host_group *gro
                 explain_label(comparison, verdict);
         } else if (!host_is_sound(verdict)) {
             continue;
-        } else if (host_finding(verdict) || (tested && tested & ~stages_passed(verdict, true))) {
+        } else if (host_failure(verdict) || lacks_a_stage(verdict, &tested)) {
             strvec_push(&comparison->untested_hosts, verdict->label);
         } else {
             group->is_alone = group->host_count == 1;
@@ -140,13 +146,13 @@ static void sort_out_hosts(struct comparison *comparison, const struct verdicts 
 }
 
 /* Comparing by a field that no host has would prove nothing. */
-static struct finding *check_stated(const struct verdicts *verdicts, const struct field *field)
+static struct result *check_stated(const struct verdicts *verdicts, const struct field *field)
 {
     for (size_t i = 0; i < verdicts->count; i++)
         for (size_t j = 0; j < verdicts->hosts[i].selected_count; j++)
             if (is_known(field_value(field, &verdicts->hosts[i].selected[j])))
                 return NULL;
-    return finding_new(CAUSE_field_unavailable,
+    return failure_new(CAUSE_field_unavailable,
                        arena_printf("%s is unavailable on every host", field->name));
 }
 
@@ -163,11 +169,11 @@ struct comparison *compare(const struct verdicts *verdicts, const struct compare
         set_side_by_side(comparison, choose_fields(verdicts, options, TRAIT_VARIES));
 
     if (comparison->outlier_count)
-        comparison->findings = finding_new(
-            CAUSE_hosts_differ, arena_printf("%s unlike the others of the same model: %s",
-                                             plural(comparison->odd_hosts.count, "host"),
-                                             hostlist_fold(comparison->odd_hosts)));
+        comparison->results = failure_new(CAUSE_hosts_differ,
+                                          arena_printf("%s unlike the others of the same model: %s",
+                                                       plural(comparison->odd_hosts.count, "host"),
+                                                       hostlist_fold(comparison->odd_hosts)));
     for (size_t i = 0; i < fields.count && options->chosen.count; i++)
-        findings_add(&comparison->findings, check_stated(verdicts, fields.at[i]));
+        results_add(&comparison->results, check_stated(verdicts, fields.at[i]));
     return comparison;
 }

@@ -3,7 +3,7 @@
 #define COMPARE_COMPARE_H
 
 #include "base/map.h"
-#include "model/fields.h"
+#include "fields/fields.h"
 
 /* The GPUs of one name within a group. */
 struct model {
@@ -39,7 +39,7 @@ struct outlier {
 
 /* Hosts that failed in the same way. */
 struct failure {
-    const struct finding *finding;
+    const struct result *failure;
     struct strvec hosts;
 };
 
@@ -51,7 +51,7 @@ struct comparison {
     struct strvec odd_hosts, failed_hosts, missing_hosts, notes;
     struct strvec lone_hosts, untested_hosts;
     struct map outlier_index;
-    struct finding *findings;
+    struct result *results;
     struct fields side_by_side; /* those in which the models differ, with --all */
 };
 

@@ -23,7 +23,7 @@ struct work {
 
 /* A GPU, or a card that CUDA lacks; and the same one on the other side. */
 struct device {
-    const struct subject *it, *match;
+    const struct subject *subject, *match;
     const char *key;
 };
 
@@ -56,9 +56,9 @@ static void record(struct work *work, struct change change)
     work->is_changed = true;
 }
 
-static bool is_mig(const struct subject *it)
+static bool is_mig(const struct subject *subject)
 {
-    return it->gpu && gpu_is_mig(it->gpu) == 1;
+    return subject->gpu && gpu_is_mig(subject->gpu) == 1;
 }
 
 static void list_devices(const struct verdict *verdict, bool only_cards, struct devices *devices)
@@ -68,13 +68,14 @@ static void list_devices(const struct verdict *verdict, bool only_cards, struct 
 
     devices->count = 0;
     for (size_t i = 0; i < verdict->selected_count; i++)
-        devices->at[devices->count++] = (struct device){.it = &verdict->selected[i]};
+        devices->at[devices->count++] = (struct device){.subject = &verdict->selected[i]};
     for (size_t i = 0; i < cards.count; i++)
         if (verdict->down || !card_gpu(host, cards.at[i].card))
-            devices->at[devices->count++] = (struct device){.it = &cards.at[i]};
+            devices->at[devices->count++] = (struct device){.subject = &cards.at[i]};
     for (struct device *device = devices->at; device < devices->at + devices->count; device++) {
-        device->key = is_mig(device->it) ? subject_uuid(device->it) : subject_address(device->it);
-        device->key = device->key ? device->key : arena_printf("%d", device->it->index);
+        device->key = is_mig(device->subject) ? subject_uuid(device->subject)
+                                              : subject_address(device->subject);
+        device->key = device->key ? device->key : arena_printf("%d", device->subject->index);
     }
 }
 
@@ -84,9 +85,10 @@ static void pair_devices(const struct work *work, struct devices *before, struct
     for (struct device *old = before->at; old < before->at + before->count; old++)
         for (struct device *now = after->at; now < after->at + after->count && !old->match; now++)
             if (!now->match && streq(old->key, now->key) &&
-                (!old->it->gpu == !now->it->gpu || work->before->down || work->after->down)) {
-                old->match = now->it;
-                now->match = old->it;
+                (!old->subject->gpu == !now->subject->gpu || work->before->down ||
+                 work->after->down)) {
+                old->match = now->subject;
+                now->match = old->subject;
             }
 }
 
@@ -95,22 +97,23 @@ static void record_unpaired(struct work *work, const struct devices *devices,
 {
     for (const struct device *device = devices->at; device < devices->at + devices->count;
          device++) {
-        const struct subject *it = device->it;
-        struct value name = {UNKNOWN, is_mig(it) ? device->key
-                                                 : or_else(subject_name(it), subject_pci_id(it))},
+        const struct subject *subject = device->subject;
+        struct value name = {UNKNOWN, is_mig(subject) ? device->key
+                                                      : or_else(subject_name(subject),
+                                                                subject_pci_id(subject))},
                      none = {UNKNOWN, NULL};
         bool on_other_bus = false;
 
         for (size_t i = 0; i < other->host->card_count && !device->match; i++)
-            on_other_bus |= streq(other->host->cards[i]->address, subject_address(it));
+            on_other_bus |= streq(other->host->cards[i]->address, subject_address(subject));
         /* Where CUDA does not tell, only a bus that was read shows that a card is absent. */
-        if (device->match ||
-            ((!it->gpu || other->down) && (on_other_bus || bus_gpu_count(other->host) == UNKNOWN)))
+        if (device->match || ((!subject->gpu || other->down) &&
+                              (on_other_bus || bus_gpu_count(other->host) == UNKNOWN)))
             continue;
         work->gpus_differ = true;
         record(work, (struct change){.kind = kind,
                                      .field = FIELD_NAMED(pci_address),
-                                     .address = or_else(subject_address(it), device->key),
+                                     .address = or_else(subject_address(subject), device->key),
                                      .before = kind == CHANGE_LOST ? name : none,
                                      .after = kind == CHANGE_LOST ? none : name});
     }
@@ -148,21 +151,21 @@ static void diff_field(struct work *work, const struct field *field, const struc
 
     for (const struct device *device = devices->at, *end = device + devices->count; device < end;
          device++) {
-        if (!device->match || !device->match->gpu != !device->it->gpu ||
-            (device->it->gpu && done[device->it->index]))
+        if (!device->match || !device->match->gpu != !device->subject->gpu ||
+            (device->subject->gpu && done[device->subject->index]))
             continue;
 
-        struct change change = change_of(field, device->match, device->it);
-        if (!differs(work, field, change, device->it))
+        struct change change = change_of(field, device->match, device->subject);
+        if (!differs(work, field, change, device->subject))
             continue;
 
         bool alike[MAX_GPUS] = {0};
-        for (const struct device *other = device; other < end && other->it->gpu; other++)
+        for (const struct device *other = device; other < end && other->subject->gpu; other++)
             if (other->match && same_value(field_value(field, other->match), change.before) &&
-                same_value(field_value(field, other->it), change.after))
-                done[other->it->index] = alike[other->it->index] = true;
-        change.gpus = device->it->gpu ? indexes_fold(alike) : NULL;
-        change.address = device->it->gpu ? NULL : device->key;
+                same_value(field_value(field, other->subject), change.after))
+                done[other->subject->index] = alike[other->subject->index] = true;
+        change.gpus = device->subject->gpu ? indexes_fold(alike) : NULL;
+        change.address = device->subject->gpu ? NULL : device->key;
         record(work, change);
     }
 }
@@ -183,7 +186,7 @@ static void diff_devices(struct work *work)
             continue;
 
         /* Where CUDA has failed on one side, the kernel's word counts on both. */
-        struct subject old = *device->match, now = *device->it;
+        struct subject old = *device->match, now = *device->subject;
         if (!old.gpu || !now.gpu)
             old.gpu = now.gpu = NULL;
 
@@ -192,10 +195,9 @@ static void diff_devices(struct work *work)
         swap.address = device->key;
         if (swap.before.text && swap.after.text && !streq(swap.before.text, swap.after.text))
             record(work, swap);
-        /* Equal pages are shared, so nearly every GPU is done with in one comparison. */
-        attributes_differ |= device->it->gpu && device->match->gpu &&
-                             memcmp(&device->it->gpu->attrs, &device->match->gpu->attrs,
-                                    sizeof(struct attr_pages)) != 0;
+
+        attributes_differ |= device->subject->gpu && device->match->gpu &&
+                             !same_attrs(device->subject->gpu, device->match->gpu);
     }
     for (size_t i = 0; i < work->of_gpu.count; i++)
         if (!(work->gpus_differ && work->of_gpu.at[i]->traits & TRAIT_POSITIONAL))
@@ -206,7 +208,7 @@ static void diff_devices(struct work *work)
 
 static struct value soundness(const struct verdict *verdict)
 {
-    return (struct value){UNKNOWN, host_is_sound(verdict) ? "ok" : verdict->findings->cause};
+    return (struct value){UNKNOWN, host_is_sound(verdict) ? "ok" : host_status(verdict)};
 }
 
 static void diff_host(struct work *work, const struct verdict *before, const struct verdict *after)
@@ -216,11 +218,11 @@ static void diff_host(struct work *work, const struct verdict *before, const str
                             .before = soundness(before),
                             .after = soundness(after)};
 
-    if (before->findings && before->findings->status == STATUS_USAGE) {
-        findings_add(
-            &work->found->findings,
-            finding_new(CAUSE_bad_input, arena_printf("%s: %s: %s", before->host->origin,
-                                                      before->label, before->findings->message)));
+    if (host_failure(before) && host_failure(before)->status == STATUS_USAGE) {
+        results_add(&work->found->results,
+                    failure_new(CAUSE_bad_input,
+                                arena_printf("%s: %s: %s", before->host->origin, before->label,
+                                             host_failure(before)->message)));
         return;
     }
     work->before = before;
@@ -249,7 +251,8 @@ static void diff_host(struct work *work, const struct verdict *before, const str
 static void choose_fields(struct work *work, const struct verdicts *verdicts)
 {
     const struct compare_options *options = work->options;
-    struct fields all = options->chosen.count ? options->chosen : fleet_fields(verdicts);
+    struct fields all =
+        options->chosen.count ? options->chosen : fleet_fields(verdicts, options->of_cards);
 
     for (size_t i = 0; i < all.count; i++) {
         const struct field *field = all.at[i];
@@ -262,9 +265,7 @@ static void choose_fields(struct work *work, const struct verdicts *verdicts)
         bool is_apart = field == FIELD_NAMED(uuid) || field == FIELD_NAMED(status);
 
         if (!is_apart &&
-            (options->chosen.count ||
-             !(shifts || field->traits & (TRAIT_VARIES | TRAIT_DERIVED))) &&
-            (!options->of_cards || is_on_cards(field)))
+            (options->chosen.count || !(shifts || field->traits & (TRAIT_VARIES | TRAIT_DERIVED))))
             PUSH(list->at, list->count) = field;
     }
 }
@@ -305,7 +306,7 @@ static void conclude(struct difference *found)
                             arena_printf("%s %s: %s", plural(parts[i].hosts.count, "host"),
                                          parts[i].state, hostlist_fold(parts[i].hosts)));
     if (message.text)
-        findings_add(&found->findings, finding_new(CAUSE_hosts_changed, message.text));
+        results_add(&found->results, failure_new(CAUSE_hosts_changed, message.text));
 }
 
 struct difference *diff(const struct verdicts *before, const struct verdicts *after,
@@ -337,8 +338,8 @@ struct difference *diff(const struct verdicts *before, const struct verdicts *af
         *slot = &seen;
     }
     conclude(work.found);
-    if (!work.found->findings && !work.found->same_hosts.count && before->count && after->count)
-        work.found->findings = finding_new(
+    if (!work.found->results && !work.found->same_hosts.count && before->count && after->count)
+        work.found->results = failure_new(
             CAUSE_bad_input,
             arena_printf("%s has no snapshot of %s; --hostname gives a host another name",
                          before->hosts->host->origin, after->hosts->label));

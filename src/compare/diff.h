@@ -18,7 +18,7 @@ struct difference {
     struct change **changes; /* by kind, and then by their first host */
     size_t change_count;
     struct strvec changed_hosts, same_hosts, missing_hosts, new_hosts;
-    struct finding *findings;
+    struct result *results;
 };
 
 /* Unless is_fleet, the earlier hosts that are not there now were not asked for. */

@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "base/str.h"
 #include "compare/compare.h"
+#include "fields/value.h"
 #include "model/card.h"
-#include "model/value.h"
 
 /* The hosts that have the same number of each model. */
 struct makeup {
@@ -19,12 +19,12 @@ struct makeup {
     const char *found, *wanted;
 };
 
-static const char *model_name(const struct subject *it)
+static const char *model_name(const struct subject *subject)
 {
-    const char *name = subject_name(it);
+    const char *name = subject_name(subject);
 
     /* A card without a driver has no name. */
-    return or_else(name || it->gpu ? name : subject_pci_id(it), UNAVAILABLE);
+    return or_else(name || subject->gpu ? name : subject_pci_id(subject), UNAVAILABLE);
 }
 
 /* A key for the names, with all but the one at this position. */
@@ -155,14 +155,15 @@ static void add_to_group(struct comparison *comparison, struct map *groups,
 static void add_failure(struct comparison *comparison, struct map *failures,
                         const struct verdict *verdict)
 {
-    const char *key = arena_printf("%s %s", verdict->findings->cause, verdict->findings->message);
+    const char *key =
+        arena_printf("%s %s", host_failure(verdict)->cause, host_failure(verdict)->message);
     void **slot = map_slot(failures, key, strlen(key));
 
     if (!*slot)
         *slot = PUSH(comparison->failures, comparison->failure_count) = NEW(struct failure, 1);
 
     struct failure *failure = *slot;
-    failure->finding = verdict->findings;
+    failure->failure = host_failure(verdict);
     strvec_push(&failure->hosts, verdict->label);
     strvec_push(&comparison->failed_hosts, verdict->label);
 }

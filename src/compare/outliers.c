@@ -6,9 +6,9 @@
 #include "base/map.h"
 #include "compare/compare.h"
 #include "compare/vote.h"
+#include "fields/value.h"
 #include "model/card.h"
 #include "model/derive.h"
-#include "model/value.h"
 
 enum { FIELDS_IN_A_NOTE = 4 };
 
@@ -106,15 +106,18 @@ void record_outlier(struct comparison *comparison, const struct verdict *verdict
 /* An unavailable value is only a note, unless this returns why it is odd. */
 static const char *odd_absence(struct search *search, const struct field *field, size_t member)
 {
-    const struct subject *it = search->members[member];
+    const struct subject *subject = search->members[member];
 
     if (!field->id)
-        return field == FIELD_NAMED(pcie_width) && link_reads_dead(it->card) ? "the link is down"
-                                                                             : NULL;
+        return field == FIELD_NAMED(pcie_width) && link_reads_dead(subject->card)
+                   ? "the link is down"
+                   : NULL;
     if (!search->most_attrs)
         for (size_t i = 0; i < search->count; i++)
-            search->most_attrs = MAX(search->most_attrs, count_attrs(search->members[i]->gpu));
-    search->is_mute[member] = answers_almost_nothing(it->gpu, search->most_attrs);
+            if (!i || !same_attrs(search->members[i]->gpu, search->members[i - 1]->gpu))
+                search->most_attrs = MAX(search->most_attrs, count_attrs(search->members[i]->gpu));
+    /* A deviceQuery report states about a third of what a driver answers. */
+    search->is_mute[member] = 5 * count_attrs(subject->gpu) < search->most_attrs;
     return search->is_mute[member] ? "it answers almost nothing" : NULL;
 }
 

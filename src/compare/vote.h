@@ -2,7 +2,7 @@
 #ifndef COMPARE_VOTE_H
 #define COMPARE_VOTE_H
 
-#include "model/fields.h"
+#include "fields/fields.h"
 
 struct vote {
     struct value usual; /* unavailable if every value is */

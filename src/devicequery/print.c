@@ -3,9 +3,10 @@
 
 #include "base/str.h"
 #include "base/unicode.h"
+#include "fields/value.h"
+#include "hardware/releases.h"
 #include "model/derive.h"
 #include "model/machine.h"
-#include "model/value.h"
 #include "model/verdict.h"
 #include "model/worker_error.h"
 
@@ -20,49 +21,50 @@ struct row_input {
 
 /* Each shape gives the line's value, or NULL to leave the line out. */
 
-static const char *show_numbers(const struct row_input *it)
+static const char *show_numbers(const struct row_input *subject)
 {
-    const enum attr_id *id = it->row->attrs;
+    const enum attr_id *id = subject->row->attrs;
     struct strbuf text = {0};
 
-    for (const char *at = it->row->picture; *at; at++)
+    for (const char *at = subject->row->picture; *at; at++)
         if (*at != '#')
             strbuf_add(&text, at, 1);
-        else if (attr(it->gpu, *id) != UNKNOWN)
-            strbuf_printf(&text, "%" PRId64, attr(it->gpu, *id++));
+        else if (attr(subject->gpu, *id) != UNKNOWN)
+            strbuf_printf(&text, "%" PRId64, attr(subject->gpu, *id++));
         else
             return NULL;
     return text.text;
 }
 
-static const char *word_for(const struct row_input *it, int64_t flag)
+static const char *word_for(const struct row_input *subject, int64_t flag)
 {
-    return flag == UNKNOWN ? NULL : split(it->row->picture, ' ')[!flag];
+    return flag == UNKNOWN ? NULL : split(subject->row->picture, ' ')[!flag];
 }
 
-static const char *show_flag(const struct row_input *it)
+static const char *show_flag(const struct row_input *subject)
 {
-    return word_for(it, it->first);
+    return word_for(subject, subject->first);
 }
 
-static const char *show_surfaces(const struct row_input *it)
+static const char *show_surfaces(const struct row_input *subject)
 {
-    return word_for(it, it->first != UNKNOWN ? it->first : it->gpu->surfaces_aligned);
+    return word_for(subject,
+                    subject->first != UNKNOWN ? subject->first : subject->gpu->surfaces_aligned);
 }
 
-static const char *show_copy(const struct row_input *it)
+static const char *show_copy(const struct row_input *subject)
 {
-    int64_t engines = attr(it->gpu, it->row->attrs[1]);
+    int64_t engines = attr(subject->gpu, subject->row->attrs[1]);
     /* deviceQuery 13 goes by the engines alone, as gpu_overlap is deprecated. */
-    const char *word = word_for(it, it->first != UNKNOWN ? it->first : engines);
+    const char *word = word_for(subject, subject->first != UNKNOWN ? subject->first : engines);
 
     return engines == UNKNOWN ? word
                               : arena_printf("%s with %" PRId64 " copy engine(s)", word, engines);
 }
 
-static const char *show_version(const struct row_input *it)
+static const char *show_version(const struct row_input *subject)
 {
-    const char *version = cuda_version_text(it->host);
+    const char *version = release_text(subject->host->cuda_version);
 
     return version ? arena_printf("%s / %s", version, version) : NULL;
 }
@@ -75,30 +77,32 @@ static double scaled(int64_t number, float factor)
     return (double)product;
 }
 
-static const char *show_memory(const struct row_input *it)
+static const char *show_memory(const struct row_input *subject)
 {
-    int64_t bytes = it->gpu->total_memory;
+    int64_t bytes = subject->gpu->total_memory;
 
     return bytes == UNKNOWN
                ? NULL
                : arena_printf("%.0f MBytes (%" PRId64 " bytes)", scaled(bytes, 0x1p-20F), bytes);
 }
 
-static const char *show_clock(const struct row_input *it)
+static const char *show_clock(const struct row_input *subject)
 {
-    return it->first == UNKNOWN ? NULL
-                                : arena_printf("%.0f MHz (%.2f GHz)", scaled(it->first, 1e-3F),
-                                               scaled(it->first, 1e-6F));
+    return subject->first == UNKNOWN
+               ? NULL
+               : arena_printf("%.0f MHz (%.2f GHz)", scaled(subject->first, 1e-3F),
+                              scaled(subject->first, 1e-6F));
 }
 
-static const char *show_memory_clock(const struct row_input *it)
+static const char *show_memory_clock(const struct row_input *subject)
 {
-    return it->first == UNKNOWN ? NULL : arena_printf("%.0f Mhz", scaled(it->first, 1e-3F));
+    return subject->first == UNKNOWN ? NULL
+                                     : arena_printf("%.0f Mhz", scaled(subject->first, 1e-3F));
 }
 
-static const char *show_cache(const struct row_input *it)
+static const char *show_cache(const struct row_input *subject)
 {
-    return it->first ? show_numbers(it) : NULL;
+    return subject->first ? show_numbers(subject) : NULL;
 }
 
 static const char *number_or_not(int64_t number, int digits)
@@ -108,23 +112,24 @@ static const char *number_or_not(int64_t number, int digits)
 
 /* These two give the whole line. */
 
-static const char *show_cores(const struct row_input *it)
+static const char *show_cores(const struct row_input *subject)
 {
-    if (it->first == UNKNOWN)
+    if (subject->first == UNKNOWN)
         return NULL;
     return arena_printf("(%03" PRId64 ") Multiprocessors, (%s) CUDA Cores/MP:    %s CUDA Cores",
-                        it->first, number_or_not(cores_per_sm(gpu_capability(it->gpu)), 3),
-                        number_or_not(gpu_cores(it->gpu), 1));
+                        subject->first,
+                        number_or_not(cores_per_sm(gpu_capability(subject->gpu)), 3),
+                        number_or_not(gpu_cores(subject->gpu), 1));
 }
 
-static const char *show_mode(const struct row_input *it)
+static const char *show_mode(const struct row_input *subject)
 {
-    bool is_named = it->first >= 0 && it->first < (int64_t)COUNT(report_modes);
+    bool is_named = subject->first >= 0 && subject->first < (int64_t)COUNT(report_modes);
 
-    if (it->first == UNKNOWN)
+    if (subject->first == UNKNOWN)
         return NULL;
-    return arena_printf("%s\n     < %s >", it->row->label,
-                        is_named ? report_modes[it->first] : "Unknown");
+    return arena_printf("%s\n     < %s >", subject->row->label,
+                        is_named ? report_modes[subject->first] : "Unknown");
 }
 
 static const char *(*const shows[SHAPE_COUNT])(const struct row_input *) = {
@@ -145,8 +150,8 @@ static void write_gpu(FILE *out, const struct host *host, const struct gpu *gpu)
 {
     fprintf(out, "\nDevice %d: \"%s\"\n", gpu->index, name_of(gpu));
     for (const struct report_row *row = report_rows; row->label; row++) {
-        struct row_input it = {host, gpu, row, attr(gpu, row->attrs[0])};
-        const char *text = row->printed ? shows[row->shape](&it) : NULL;
+        struct row_input subject = {host, gpu, row, attr(gpu, row->attrs[0])};
+        const char *text = row->printed ? shows[row->shape](&subject) : NULL;
 
         if (text && (row->shape == SHAPE_CORES || row->shape == SHAPE_MODE))
             fprintf(out, "  %s\n", text);
@@ -171,7 +176,7 @@ static void write_peers(FILE *out, const struct verdict *verdict)
 static void write_gpus(FILE *out, const struct verdict *verdict)
 {
     const struct host *host = verdict->host;
-    const char *version = or_else(cuda_version_text(host), UNAVAILABLE);
+    const char *version = or_else(release_text(host->cuda_version), UNAVAILABLE);
 
     if (host->device_count != UNKNOWN)
         fprintf(out, "Detected %" PRId64 " CUDA Capable device(s)\n", host->device_count);
@@ -190,9 +195,11 @@ static const char *runtime_text(const struct verdict *verdict)
     const char *text =
         verdict->host->error->error_text ? NULL : cuda_error_text(verdict->host->error->code);
 
-    if (verdict->findings->status == STATUS_NO_GPU && verdict->host->device_count <= 0)
+    if (gravest_failure(verdict->results)->status == STATUS_NO_GPU &&
+        verdict->host->device_count <= 0)
         return cuda_error_text(CUDA_ERROR_NO_DEVICE);
-    if (!text && verdict->findings->status == STATUS_NO_LIBCUDA && verdict->host->error->load_error)
+    if (!text && gravest_failure(verdict->results)->status == STATUS_NO_LIBCUDA &&
+        verdict->host->error->load_error)
         return "CUDA driver version is insufficient for CUDA runtime version";
     return text;
 }
@@ -211,8 +218,8 @@ static void write_failure(FILE *out, const struct verdict *verdict)
     if (error->error_text)
         fprintf(out, "-> %s\n", printable(error->error_text));
     else
-        fprintf(out, "-> %s: %s\n", verdict->findings->cause,
-                printable(verdict->findings->message));
+        fprintf(out, "-> %s: %s\n", gravest_failure(verdict->results)->cause,
+                printable(gravest_failure(verdict->results)->message));
 }
 
 void report_print(FILE *out, const char *program, const struct verdict *verdict)

@@ -1,86 +1,10 @@
 /* The sections of programs, libraries, objects and cubins. */
-#include <elf.h>
 #include <string.h>
 
 #include "base/str.h"
-#include "fatbin/reader.h"
+#include "fatbin/sections.h"
 
-enum { MACHINE_CUDA = 190, LONGEST_NAME = 63 };
-
-struct elf {
-    struct span file, table, names;
-    Elf64_Ehdr header;
-    uint64_t section_count;
-};
-
-struct name {
-    char text[LONGEST_NAME + 1];
-};
-
-static struct name read_name(struct reader *reader, struct span strings, uint64_t offset)
-{
-    struct name name = {""};
-
-    if (offset < strings.size)
-        read_at(reader, strings, offset, name.text,
-                (size_t)MIN(strings.size - offset, LONGEST_NAME));
-    return name;
-}
-
-static bool read_section(struct reader *reader, const struct elf *elf, uint64_t index,
-                         Elf64_Shdr *section, struct span *content)
-{
-    return read_at(reader, elf->table, index * sizeof *section, section, sizeof *section) &&
-           span_within(elf->file, section->sh_type == SHT_NOBITS ? 0 : section->sh_offset,
-                       section->sh_type == SHT_NOBITS || section->sh_type == SHT_NULL
-                           ? 0
-                           : section->sh_size,
-                       content);
-}
-
-static bool is_native(const Elf64_Ehdr *header)
-{
-    return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB;
-}
-
-/* Numbers that do not fit the file's header are in that of section 0. */
-static bool find_sections(struct reader *reader, struct elf *elf)
-{
-    const Elf64_Ehdr *header = &elf->header;
-    Elf64_Shdr first = {0}, names;
-
-    if (header->e_shentsize != sizeof first ||
-        ((!header->e_shnum || header->e_shstrndx == SHN_XINDEX) &&
-         !read_at(reader, elf->file, header->e_shoff, &first, sizeof first)))
-        return false;
-    elf->section_count = header->e_shnum ? header->e_shnum : first.sh_size;
-    return elf->section_count <= elf->file.size / sizeof first &&
-           span_within(elf->file, header->e_shoff, elf->section_count * sizeof first,
-                       &elf->table) &&
-           read_section(reader, elf,
-                        header->e_shstrndx == SHN_XINDEX ? first.sh_link : header->e_shstrndx,
-                        &names, &elf->names) &&
-           names.sh_type == SHT_STRTAB;
-}
-
-bool cubin_is_empty(struct reader *reader, struct span cubin)
-{
-    struct elf elf = {.file = cubin};
-    struct span content;
-    Elf64_Shdr section;
-
-    if (!read_at(reader, cubin, 0, &elf.header, sizeof elf.header) || !is_native(&elf.header) ||
-        !find_sections(reader, &elf))
-        return false;
-    /* Code comes last. */
-    for (uint64_t index = elf.section_count; index--;)
-        if (!read_section(reader, &elf, index, &section, &content) ||
-            (section.sh_type == SHT_PROGBITS &&
-             starts_with(read_name(reader, elf.names, section.sh_name).text, ".text.")))
-            return false;
-    return true;
-}
+enum { MACHINE_CUDA = 190 };
 
 /* The numbers of cuFFT and the other libraries are not CUDA's. A wheel may have put a hash in the
  * name. */

@@ -2,7 +2,7 @@
 #ifndef MODEL_BINARY_H
 #define MODEL_BINARY_H
 
-#include "model/arch.h"
+#include "hardware/arch.h"
 #include "model/verdict.h"
 
 enum { MAX_TARGETS = 64, MAX_CONTAINER_SETS = 1024 };
@@ -56,8 +56,8 @@ struct fit {
     int ptx_too_new; /* the version that the driver would refuse, or 0 */
     bool runtime_too_new;
     const char *why_unknown;
-    const struct finding *finding; /* if it does not run */
-    const char *replaced_by;       /* a sibling that runs in its place */
+    const struct result *failure; /* if it does not run */
+    const char *replaced_by;      /* a sibling that runs in its place */
 };
 
 struct fits {
@@ -65,12 +65,10 @@ struct fits {
     struct gpu_kind **kinds;
     size_t kind_count;
     struct fit *at; /* for each file, one for each kind */
-    struct finding *findings;
+    struct result *results;
 };
 
 /* "sm_90a" and "compute_80", in order. */
 struct strvec target_names(const struct binary *binary);
-
-struct fit find_fit(const struct binary *binary, const struct gpu_kind *kind);
 
 #endif

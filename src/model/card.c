@@ -6,20 +6,7 @@
 #include "base/str.h"
 #include "model/derive.h"
 
-enum { CLASS_VGA = 0x0300, CLASS_3D = 0x0302, NVIDIA = 0x10de };
-
-const struct chip *find_chip(int64_t device_id)
-{
-    static const struct chip chips[] = {
-#define CHIP(...) {__VA_ARGS__},
-#include "model/chips.def"
-    };
-
-    for (size_t i = 0; i < COUNT(chips) && device_id >= chips[i].first_id; i++)
-        if (device_id <= chips[i].last_id)
-            return &chips[i];
-    return NULL;
-}
+enum { CLASS_VGA = 0x0300, CLASS_3D = 0x0302 };
 
 bool card_is_gpu(const struct card *card)
 {
@@ -32,6 +19,11 @@ bool card_is_physical_gpu(const struct card *card)
                                               : card_is_gpu(card);
 
     return is_gpu && card->address && card->virtual_function != 1;
+}
+
+bool card_is_for_cuda(const struct card *card)
+{
+    return !card->driver || streq(card->driver, "nvidia");
 }
 
 const struct card *gpu_card(const struct host *host, const struct gpu *gpu)
@@ -67,8 +59,7 @@ bool environment_may_hide(const struct host *host, const struct card *card)
     if (!host->CUDA_VISIBLE_DEVICES)
         return false;
     for (size_t i = 0; i < host->card_count; i++)
-        cards += card_is_physical_gpu(host->cards[i]) &&
-                 streq(or_else(host->cards[i]->driver, "nvidia"), "nvidia");
+        cards += card_is_physical_gpu(host->cards[i]) && card_is_for_cuda(host->cards[i]);
     /* A list of every index hides nothing. The driver stops at the first item that is no GPU. */
     for (char **item = split(host->CUDA_VISIBLE_DEVICES, ','); *item; item++) {
         const char *text = trimmed(*item);
@@ -83,65 +74,45 @@ bool environment_may_hide(const struct host *host, const struct card *card)
     return listed < cards;
 }
 
-int64_t link_lanes(int64_t width)
-{
-    return width >= 1 && width <= 32 ? width : UNKNOWN;
-}
-
 bool link_reads_dead(const struct card *card)
 {
     return card->width != UNKNOWN && link_lanes(card->width) == UNKNOWN &&
            !streq(card->power_status, "suspended");
 }
 
-int64_t link_generation(const char *speed)
+const char *subject_name(const struct subject *subject)
 {
-    static const char *const rates[] = {"2.5", "5", "8", "16", "32", "64", "128"};
-
-    for (size_t i = 0; speed && i < COUNT(rates); i++) {
-        const char *at = speed;
-
-        /* Older kernels write "8 GT/s", newer ones "8.0 GT/s PCIe". */
-        if (skip_prefix(&at, rates[i]) &&
-            (skip_prefix(&at, " GT/s") || skip_prefix(&at, ".0 GT/s")))
-            return (int64_t)i + 1;
-    }
-    return UNKNOWN;
-}
-
-const char *subject_name(const struct subject *it)
-{
-    if (it->gpu)
-        return it->gpu->name;
+    if (subject->gpu)
+        return subject->gpu->name;
 
     /* Release 1.0.0 did not save the model. */
-    const struct gpu *gpu = it->card->model ? NULL : card_gpu(it->host, it->card);
-    return gpu && gpu_is_mig(gpu) == 0 ? gpu->name : it->card->model;
+    const struct gpu *gpu = subject->card->model ? NULL : card_gpu(subject->host, subject->card);
+    return gpu && gpu_is_mig(gpu) == 0 ? gpu->name : subject->card->model;
 }
 
-const char *subject_uuid(const struct subject *it)
+const char *subject_uuid(const struct subject *subject)
 {
-    return it->gpu ? gpu_uuid(it->gpu) : card_uuid(it->card);
+    return subject->gpu ? gpu_uuid(subject->gpu) : card_uuid(subject->card);
 }
 
-const char *subject_address(const struct subject *it)
+const char *subject_address(const struct subject *subject)
 {
-    return it->gpu ? it->gpu->pci_address : it->card->address;
+    return subject->gpu ? subject->gpu->pci_address : subject->card->address;
 }
 
-static int64_t device_id(const struct subject *it)
+static int64_t device_id(const struct subject *subject)
 {
-    if (it->card->device_id >= 0 && it->card->device_id <= UINT16_MAX)
-        return it->card->device_id;
+    if (subject->card->device_id >= 0 && subject->card->device_id <= UINT16_MAX)
+        return subject->card->device_id;
 
-    const struct gpu *gpu = it->gpu ? it->gpu : card_gpu(it->host, it->card);
+    const struct gpu *gpu = subject->gpu ? subject->gpu : card_gpu(subject->host, subject->card);
     int64_t both = gpu ? attr(gpu, ATTR_GPU_PCI_DEVICE_ID) : UNKNOWN;
     return (uint16_t)both == NVIDIA ? (int64_t)((uint32_t)both >> 16) : UNKNOWN;
 }
 
-const char *subject_pci_id(const struct subject *it)
+const char *subject_pci_id(const struct subject *subject)
 {
-    int64_t id = device_id(it);
+    int64_t id = device_id(subject);
     char text[] = "10de:0000";
 
     for (int digit = 0; digit < 4 && id != UNKNOWN; digit++)
@@ -149,20 +120,14 @@ const char *subject_pci_id(const struct subject *it)
     return id == UNKNOWN ? NULL : intern_text(text);
 }
 
-const char *subject_chip(const struct subject *it)
+const char *subject_chip(const struct subject *subject)
 {
-    const struct chip *chip = find_chip(device_id(it));
-
-    return chip ? chip->name : NULL;
+    return find_chip(device_id(subject)).name;
 }
 
-struct capability subject_capability(const struct subject *it)
+struct capability subject_capability(const struct subject *subject)
 {
-    if (it->gpu)
-        return gpu_capability(it->gpu);
-
-    const struct chip *chip = find_chip(device_id(it));
-    return chip ? (struct capability){chip->major, chip->minor} : (struct capability){0};
+    return subject->gpu ? gpu_capability(subject->gpu) : find_chip(device_id(subject)).capability;
 }
 
 const char *gpu_title(const struct gpu *gpu)
@@ -171,8 +136,8 @@ const char *gpu_title(const struct gpu *gpu)
                             : arena_printf("GPU %d", gpu->index);
 }
 
-const char *subject_title(const struct subject *it)
+const char *subject_title(const struct subject *subject)
 {
-    return it->gpu ? gpu_title(it->gpu)
-                   : arena_printf("card %d (%s)", it->index, it->card->address);
+    return subject->gpu ? gpu_title(subject->gpu)
+                        : arena_printf("card %d (%s)", subject->index, subject->card->address);
 }

@@ -94,9 +94,3 @@ size_t count_attrs(const struct gpu *gpu)
         count += attr(gpu, id) != UNKNOWN;
     return count;
 }
-
-bool answers_almost_nothing(const struct gpu *gpu, size_t usual_attrs)
-{
-    /* A deviceQuery report states about a third of what a driver answers. */
-    return 5 * count_attrs(gpu) < usual_attrs;
-}

@@ -2,7 +2,7 @@
 #ifndef MODEL_DERIVE_H
 #define MODEL_DERIVE_H
 
-#include "model/arch.h"
+#include "hardware/arch.h"
 #include "model/host.h"
 
 struct capability gpu_capability(const struct gpu *gpu);
@@ -16,7 +16,6 @@ const char *gpu_uuid(const struct gpu *gpu); /* with its GPU- or MIG- */
 
 /* How many attributes the GPU answered. */
 size_t count_attrs(const struct gpu *gpu);
-bool answers_almost_nothing(const struct gpu *gpu, size_t usual_attrs);
 
 /* Whether a list such as "1,2,3" has the index. */
 bool list_has(const char *list, int64_t index);

@@ -16,7 +16,7 @@ static const struct xid {
     const char *meaning;
 } xids[] = {
 #define XID(...) {__VA_ARGS__},
-#include "model/xids.def"
+#include "hardware/xids.def"
 };
 
 static const struct xid *find_xid(const struct event *event)

@@ -2,6 +2,8 @@
 #ifndef MODEL_HOST_H
 #define MODEL_HOST_H
 
+#include <string.h>
+
 #include "base/strbuf.h"
 #include "model/records.h"
 
@@ -40,6 +42,12 @@ static inline int64_t attr(const struct gpu *gpu, enum attr_id id)
     const int64_t *page = gpu->attrs.pages[id / ATTRS_PER_PAGE];
 
     return page ? page[id % ATTRS_PER_PAGE] : UNKNOWN;
+}
+
+/* Equal pages are shared, so this is one comparison. */
+static inline bool same_attrs(const struct gpu *a, const struct gpu *b)
+{
+    return !memcmp(&a->attrs, &b->attrs, sizeof a->attrs);
 }
 
 struct attr_value {

@@ -3,9 +3,7 @@
 #include <string.h>
 
 #include "base/str.h"
-#include "base/strbuf.h"
 #include "model/card.h"
-#include "model/releases.h"
 
 bool is_wsl(const struct host *host)
 {
@@ -31,11 +29,6 @@ int64_t bus_gpu_count(const struct host *host)
     for (size_t i = 0; i < host->card_count; i++)
         count += card_is_gpu(host->cards[i]) && host->cards[i]->virtual_function != 1;
     return count;
-}
-
-const char *cuda_version_text(const struct host *host)
-{
-    return release_text(host->cuda_version);
 }
 
 const char *library_version(const struct host *host)

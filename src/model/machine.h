@@ -12,8 +12,6 @@ bool is_container(const struct host *host);
 /* Physical NVIDIA GPUs, or UNKNOWN where the bus is hidden or says nothing about them. */
 int64_t bus_gpu_count(const struct host *host);
 
-const char *cuda_version_text(const struct host *host);
-
 /* The version in libcuda's file name, or NULL where that is not the driver's. */
 const char *library_version(const struct host *host);
 bool library_is_compat(const struct host *host);

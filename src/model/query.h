@@ -6,13 +6,18 @@
 #include "base/base.h"
 
 enum stage {
+    STAGE_NONE,
 #define STAGE(id, ...) STAGE_##id,
 #include "model/stages.def"
-#undef STAGE
     STAGE_COUNT
 };
 
-#define NEED_STAGE(stage) (1U << (16 + (stage)))
+#define FOR_EACH_STAGE(stage) for (enum stage stage = STAGE_TEST; (stage) < STAGE_COUNT; (stage)++)
+
+struct stage_list {
+    bool has[STAGE_COUNT];
+    int64_t amounts[STAGE_COUNT]; /* passes of the memory test, and milliseconds of the burn */
+};
 
 enum need {
     NEED_LIBRARY = 1 << 0,
@@ -29,18 +34,13 @@ enum need {
     NEED_WHOLE = 1 << 11,  /* and so is a saved report that is incomplete */
     NEED_LOG = 1 << 12,
     NEED_CARDS = 1 << 13, /* the rows are cards, and CUDA is left alone */
-    NEED_HEALTH = 1 << 14,
-#define STAGE(id, ...) NEED_##id = NEED_STAGE(STAGE_##id),
-#include "model/stages.def"
-#undef STAGE
 
     NEED_CUDA = NEED_LIBRARY | NEED_INIT,
     NEED_DEVICES = NEED_CUDA | NEED_NAME | NEED_UUID | NEED_ADDRESS | NEED_MEMORY | NEED_PEERS,
     NEED_SYSTEM = NEED_KERNEL | NEED_BUS,
-    NEED_STAGES = NEED_STAGE(STAGE_COUNT) - NEED_STAGE(0),
-    NEED_IDLE_GPU = NEED_MEMTEST | NEED_BURN,
-    NEED_ITS_FLAG = NEED_IDLE_GPU | NEED_P2P, /* naming a field does not start these */
 };
+
+enum health_level { HEALTH_NONE, HEALTH_QUICK, HEALTH_FULL };
 
 /* It has no pointers, because it crosses an exec on its way to the worker. */
 struct query {
@@ -49,8 +49,8 @@ struct query {
     bool skipped_gpus[MAX_GPUS];
 
     /* For a worker that runs stages. */
+    struct stage_list stages;
     int tested_gpu;
-    int64_t amounts[STAGE_COUNT]; /* passes of the memory test, and milliseconds of the burn */
     bool has_display;
     char card_folder[1024]; /* in sysfs, or empty */
 };

@@ -68,10 +68,11 @@ void query_add_selectors(struct query *query, struct selectors selectors, bool w
 }
 
 /* The UUID that starts with the prefix, or NULL. A MIG instance answers to its GPU's too. */
-static const char *matching_uuid(const struct subject *it, const char *prefix)
+static const char *matching_uuid(const struct subject *subject, const char *prefix)
 {
-    const char *physical = it->gpu ? it->gpu->physical_uuid : NULL;
-    const char *uuids[] = {subject_uuid(it), physical ? arena_printf("GPU-%s", physical) : NULL};
+    const char *physical = subject->gpu ? subject->gpu->physical_uuid : NULL;
+    const char *uuids[] = {subject_uuid(subject),
+                           physical ? arena_printf("GPU-%s", physical) : NULL};
 
     for (size_t i = 0; i < COUNT(uuids); i++)
         if (uuids[i] && find_nocase(uuids[i], prefix) == uuids[i])
@@ -79,17 +80,17 @@ static const char *matching_uuid(const struct subject *it, const char *prefix)
     return NULL;
 }
 
-static bool matches(const struct selector *selector, const struct subject *it)
+static bool matches(const struct selector *selector, const struct subject *subject)
 {
     switch (selector->kind) {
     case BY_UUID:
-        return matching_uuid(it, selector->text);
+        return matching_uuid(subject, selector->text);
     case BY_ADDRESS:
-        return streq(subject_address(it), selector->text);
+        return streq(subject_address(subject), selector->text);
     case BY_DEVICE_FILE:
-        return it->card->minor == selector->number;
+        return subject->card->minor == selector->number;
     default:
-        return it->index == selector->number;
+        return subject->index == selector->number;
     }
 }
 
@@ -99,17 +100,17 @@ static const char *apply(const struct selector *selector, struct subjects all, b
     const struct subject *found = NULL;
 
     for (size_t i = 0; i < all.count; i++) {
-        const struct subject *it = &all.at[i];
+        const struct subject *subject = &all.at[i];
 
-        if (!matches(selector, it))
+        if (!matches(selector, subject))
             continue;
         if (found && selector->kind == BY_UUID &&
-            !streq(matching_uuid(found, selector->text), matching_uuid(it, selector->text)))
+            !streq(matching_uuid(found, selector->text), matching_uuid(subject, selector->text)))
             return arena_printf("'%s' starts the UUID of both GPU %d and GPU %d", selector->typed,
-                                found->index, it->index);
-        found = it;
+                                found->index, subject->index);
+        found = subject;
         if (!taken[i])
-            chosen->at[chosen->count++] = *it;
+            chosen->at[chosen->count++] = *subject;
         taken[i] = true;
     }
     return found ? NULL

@@ -5,13 +5,25 @@
 
 const struct stage_info stages[STAGE_COUNT] = {
 #define STAGE(id, name, function, sharing, ...) \
-    {#name, KEY_gpu_##name##_stage, SHARING_##sharing, __VA_ARGS__},
+    [STAGE_##id] = {#name, KEY_gpu_##name##_stage, SHARING_##sharing, __VA_ARGS__},
 #include "model/stages.def"
 };
 
-int64_t stage_budget(const struct query *query, enum stage stage)
+#define STAGE(id, name, function, sharing, ...)                                         \
+    _Static_assert(SHARING_##sharing != SHARING_PEERS || STAGE_##id == STAGE_COUNT - 1, \
+                   #name " must be last");
+#include "model/stages.def"
+
+void stage_list_add(struct stage_list *list, enum stage stage)
 {
-    return stages[stage].budget_ms + stages[stage].unit_ms * query->amounts[stage];
+    list->has[stage] = list->has[STAGE_TEST] = true;
+    if (!list->amounts[stage])
+        list->amounts[stage] = stages[stage].default_amount;
+}
+
+int64_t stage_budget(const struct stage_list *list, enum stage stage)
+{
+    return stages[stage].budget_ms + stages[stage].unit_ms * list->amounts[stage];
 }
 
 const char *stage_state(const struct gpu *gpu, enum stage stage)
@@ -19,14 +31,19 @@ const char *stage_state(const struct gpu *gpu, enum stage stage)
     return *(const fact_text *)fact_of(gpu, &keys[stages[stage].key]);
 }
 
-unsigned stages_asked(const struct gpu *gpu)
+bool stage_was_asked(const struct gpu *gpu, enum stage stage)
 {
-    /* Release 1.0.0 saves only these two keys. */
-    unsigned asked = (gpu->step ? NEED_TEST : 0U) | (gpu->measured == 1 ? NEED_MEASURE : 0U);
+    /* Release 1.0.0 saves only the last two keys. */
+    return stage_state(gpu, stage) || (stage == STAGE_TEST && gpu->step) ||
+           (stage == STAGE_MEASURE && gpu->measured == 1);
+}
 
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        asked |= stage_state(gpu, stage) ? NEED_STAGE(stage) : 0;
-    return asked;
+enum stage missing_stage(const struct gpu *gpu, const struct stage_list *list)
+{
+    FOR_EACH_STAGE (stage)
+        if (list->has[stage] && !stage_was_asked(gpu, stage))
+            return stage;
+    return STAGE_NONE;
 }
 
 /* Whether the GPU refused the test, as opposed to running it wrongly. */
@@ -39,8 +56,7 @@ static bool is_busy(const struct gpu *gpu)
     switch (gpu->error->code) {
     case CUDA_ERROR_OUT_OF_MEMORY:
         return true;
-    /* In the default mode these come from a GPU that needs a reset. 101 is the 46 of old drivers.
-     */
+    /* In the default mode these mean that it needs a reset. 101 is the 46 of old drivers. */
     case CUDA_ERROR_DEVICE_UNAVAILABLE:
     case CUDA_ERROR_CONTEXT_ALREADY_IN_USE:
     case CUDA_ERROR_INVALID_DEVICE:
@@ -71,11 +87,10 @@ bool stage_passed(const struct gpu *gpu, enum stage stage)
 {
     if (stage_state(gpu, stage))
         return streq(stage_state(gpu, stage), STAGE_PASSED);
-    return stages_asked(gpu) & NEED_STAGE(stage) && streq(gpu->step, STEP_DONE) &&
-           !is_error(gpu->error);
+    return stage_was_asked(gpu, stage) && streq(gpu->step, STEP_DONE) && !is_error(gpu->error);
 }
 
-const char *reason_to_spare(const struct host *host, const struct gpu *gpu)
+const char *why_skip_selftest(const struct host *host, const struct gpu *gpu)
 {
     if (attr(gpu, ATTR_COMPUTE_MODE) != 0)
         return "the compute mode admits few contexts";
@@ -98,9 +113,7 @@ int64_t peer_rate(const struct gpu *gpu, int peer)
 
 enum test_result test_result(const struct gpu *gpu)
 {
-    unsigned asked = stages_asked(gpu);
-
-    if (!asked)
+    if (!stage_was_asked(gpu, STAGE_TEST))
         return TEST_NOT_RUN;
     if (is_error(gpu->error) && host_shortage(gpu))
         return stage_passed(gpu, STAGE_TEST) ? TEST_PASS : TEST_BUSY;
@@ -110,8 +123,8 @@ enum test_result test_result(const struct gpu *gpu)
         return TEST_FAIL;
     if (gpu->memory_in_use != UNKNOWN)
         return TEST_BUSY;
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-        if (asked & NEED_STAGE(stage) && !stage_passed(gpu, stage))
+    FOR_EACH_STAGE (stage)
+        if (stage_was_asked(gpu, stage) && !stage_passed(gpu, stage))
             return TEST_FAIL;
     return streq(gpu->step, STEP_DONE) ? TEST_PASS : TEST_FAIL;
 }

@@ -4,14 +4,43 @@
 
 #include "model/host.h"
 
-/* A reason for the run to fail. Lists of them are kept with the gravest first. */
-struct finding {
+/* Only a failure changes the exit status. */
+enum outcome { OUTCOME_PASS, OUTCOME_NOTE, OUTCOME_WARNING, OUTCOME_FAIL };
+
+/* What a check found. Lists of them are in the order of the checks. */
+struct result {
+    enum outcome outcome;
+    const char *check, *subject; /* those of --health have them; the host is no subject */
+    const char *message;
+
+    /* Of a warning or a failure. */
     const char *cause;
     enum status status;
-    const char *message;
     struct strvec evidence;
     const char *fix;
-    struct finding *next;
+
+    struct result *next;
+};
+
+enum card_fault_kind {
+    FAULT_UNSUPPORTED, /* it is too old for this driver, as a display card may well be */
+    FAULT_CERTAIN,
+    FAULT_SUSPECT, /* the sign may be old, or have a harmless reason */
+    FAULT_LOGGED,  /* it may still answer, and only the kernel log shows the fault */
+};
+
+/* A card may be hidden or in use, and have a fault as well. */
+struct card_state {
+    const struct card *card;
+    const char *hidden_by; /* what keeps CUDA from it, if that is no fault */
+    struct result *fault;
+    enum card_fault_kind fault_kind;
+    bool in_use; /* CUDA has it */
+};
+
+struct card_states {
+    struct card_state *at;
+    size_t count;
 };
 
 /* What a field is read from: a host, or one of its GPUs or cards. */
@@ -23,43 +52,35 @@ struct subject {
     int index;
 };
 
-/* One check of --health, for people. */
-struct health_line {
-    const char *check, *subject; /* the subject is NULL for the host */
-    enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_NOTE } outcome;
-    const char *detail;
-};
-
 struct verdict {
     const struct host *host;
     const char *label;   /* the name, numbered if the fleet has it more than once */
     bool missing;        /* expected by --hosts, and not in the input */
     bool cuda_unchecked; /* the question did not involve cuInit, so nothing says that CUDA works */
     bool down;           /* it cannot answer what was asked, so no GPU is selected */
-    struct finding *findings;
-    struct finding *warnings; /* these leave the exit status alone */
+    struct card_states cards;
+    struct result *results;
     struct subject self, *selected;
     size_t selected_count;
-    struct health_line *health;
-    size_t health_count;
 };
 
 struct verdicts {
     struct verdict *hosts;   /* in the order of the input */
     struct verdict **sorted; /* in host_order */
     size_t count;
-    struct finding *findings; /* of the run as a whole */
-    struct strvec notes;
+    struct result *results; /* of the run as a whole */
 };
 
-/* Smaller is graver. */
-int status_rank(enum status status);
+struct result *result_new(enum outcome outcome, const char *pattern, ...) PRINTF_LIKE(2);
 
-/* Moves each finding of the second list to its place in the first. */
-void findings_add(struct finding **list, struct finding *more);
+/* Appends the second list to the first. */
+void results_add(struct result **list, struct result *more);
 
-/* The gravest finding about the host itself, as opposed to one about the question; or NULL. */
-const struct finding *host_finding(const struct verdict *verdict);
+/* NULL if the list has no failure. */
+const struct result *gravest_failure(const struct result *list);
+
+/* The gravest failure of the host itself, as opposed to one of the question; or NULL. */
+const struct result *host_failure(const struct verdict *verdict);
 
 /* Whether CUDA works and every check holds. A GPU that is merely busy leaves a host sound. */
 bool host_is_sound(const struct verdict *verdict);
@@ -70,15 +91,14 @@ const char *host_status(const struct verdict *verdict);
 /* Among several hosts, one that is down counts as a failed check. */
 enum status exit_status(const struct verdicts *verdicts);
 
-/* A finding, and all the hosts that have that same one; or no host, if it is the run's. */
-struct shared_finding {
-    const struct finding *finding;
+/* A result, and all the hosts that have that same one; or no host, if it is the run's. */
+struct shared_result {
+    const struct result *result;
     struct strvec hosts;
-    bool is_warning;
-    struct shared_finding *next;
+    struct shared_result *next;
 };
 
-/* Gravest first and warnings last, in an order that does not depend on the input's. */
-const struct shared_finding *group_findings(const struct verdicts *verdicts);
+/* All but the passes, gravest first, in an order that does not depend on the input's. */
+const struct shared_result *group_results(const struct verdicts *verdicts);
 
 #endif

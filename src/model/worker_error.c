@@ -4,8 +4,8 @@
 
 #include "base/str.h"
 #include "base/strbuf.h"
+#include "hardware/cuda.h"
 #include "model/card.h"
-#include "model/cuda.h"
 
 struct named {
     int number;
@@ -14,7 +14,7 @@ struct named {
 
 static const struct named errors[] = {
 #define CUDA_ERROR(code, name) {code, "CUDA_ERROR_" #name},
-#include "model/cuda_errors.def"
+#include "hardware/cuda_errors.def"
 #undef CUDA_ERROR
     {0},
 };
@@ -74,7 +74,7 @@ enum call failed_call(const struct worker_error *error)
         [CALL_SYSINFO] = SYSINFO_CALL,
 #define REQUIRED(symbol, ...) [CALL_##symbol] = #symbol,
 #define OPTIONAL REQUIRED
-#include "model/cuda_calls.def"
+#include "hardware/cuda_calls.def"
     };
 
     for (enum call call = 0; error->call && call < CALL_COUNT; call++)

@@ -2,7 +2,7 @@
 #ifndef MODEL_WORKER_ERROR_H
 #define MODEL_WORKER_ERROR_H
 
-#include "model/cuda.h"
+#include "hardware/cuda.h"
 #include "model/host.h"
 
 #define SYSINFO_CALL "reading /proc and /sys"

@@ -1,8 +1,8 @@
 /* --can-run, in each of its forms: a row for each file and kind of GPU. */
 #include "base/str.h"
+#include "fields/value.h"
+#include "hardware/releases.h"
 #include "model/binary.h"
-#include "model/releases.h"
-#include "model/value.h"
 #include "output/grid.h"
 #include "output/json_writer.h"
 
@@ -24,7 +24,7 @@ static const char *in_words(const struct fit *fit)
             ? arena_printf("%" PRId64 " of %" PRId64 " containers", fit->running, fit->containers)
         : fit->runs == RUNS_UNKNOWN ? fit->why_unknown
         : fit->replaced_by          ? arena_printf("%s runs in its place", fit->replaced_by)
-        : fit->finding              ? fit->finding->cause
+        : fit->failure              ? fit->failure->cause
                                     : NULL;
 
     return detail ? arena_printf("%s (%s)", verdicts[fit->runs].words, detail)
@@ -85,7 +85,7 @@ struct row {
 
 static struct row row_of(const struct gpu_kind *kind, const struct fit *fit)
 {
-    const struct finding *finding = fit->finding ? fit->finding : &(struct finding){0};
+    const struct result *failure = fit->failure ? fit->failure : &(struct result){0};
 
     return (struct row){{
         [NAME] = kind->name,
@@ -95,9 +95,9 @@ static struct row row_of(const struct gpu_kind *kind, const struct fit *fit)
         [VERDICT] = verdicts[fit->runs].name,
         [CONTAINERS] = arena_printf("%" PRId64, fit->containers),
         [RUNNING] = fit->runs == RUNS_UNKNOWN ? NULL : arena_printf("%" PRId64, fit->running),
-        [CAUSE] = finding->cause,
-        [MESSAGE] = fit->runs == RUNS_UNKNOWN ? fit->why_unknown : finding->message,
-        [FIX] = finding->fix,
+        [CAUSE] = failure->cause,
+        [MESSAGE] = fit->runs == RUNS_UNKNOWN ? fit->why_unknown : failure->message,
+        [FIX] = failure->fix,
         [REPLACED_BY] = fit->replaced_by,
     }};
 }

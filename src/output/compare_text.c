@@ -2,7 +2,7 @@
 #include "base/hostlist.h"
 #include "base/str.h"
 #include "compare/compare.h"
-#include "model/value.h"
+#include "fields/value.h"
 #include "output/grid.h"
 
 static void write_totals(const struct output_context *output)
@@ -86,8 +86,8 @@ static struct grid failed_hosts(const struct comparison *found)
 
     for (size_t i = 0; i < found->failure_count; i++) {
         grid_text(&grid, STYLE_BAD, hostlist_fold(found->failures[i]->hosts));
-        grid_text(&grid, STYLE_PLAIN, found->failures[i]->finding->cause);
-        grid_text(&grid, STYLE_PLAIN, found->failures[i]->finding->message);
+        grid_text(&grid, STYLE_PLAIN, found->failures[i]->failure->cause);
+        grid_text(&grid, STYLE_PLAIN, found->failures[i]->failure->message);
     }
     return grid;
 }

@@ -3,7 +3,7 @@
 
 #include "base/str.h"
 #include "base/unicode.h"
-#include "model/value.h"
+#include "fields/value.h"
 #include "output/output.h"
 
 void csv_cell(FILE *out, const char *text, bool is_number, bool is_last)

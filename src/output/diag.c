@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/hostlist.h"
-#include "base/str.h"
 #include "base/unicode.h"
 
 enum {
@@ -27,35 +26,45 @@ static void write_wrapped(const char *lead, const char *text)
     fputc('\n', stderr);
 }
 
-static void write_finding(const struct shared_finding *shared, bool name_hosts, bool brief)
+static void write_failure(const struct shared_result *shared, bool name_hosts, bool brief)
 {
-    const struct finding *finding = shared->finding;
+    const struct result *failure = shared->result;
     const char *hosts = printable(name_hosts ? hostlist_fold(shared->hosts) : "");
-    const char *headline = printable(
-        arena_printf("cuprobe: %s%s: %s%s%s", shared->is_warning ? "warning: " : "", finding->cause,
-                     shorten(hosts, HOSTS_IN_HEADLINE), *hosts ? ": " : "", finding->message));
+    const char *headline = printable(arena_printf(
+        "cuprobe: %s%s: %s%s%s", failure->outcome == OUTCOME_WARNING ? "warning: " : "",
+        failure->cause, shorten(hosts, HOSTS_IN_HEADLINE), *hosts ? ": " : "", failure->message));
 
     fprintf(stderr, "%s\n", shorten(headline, HEADLINE));
-    if (strlen(headline) > HEADLINE && (!brief || finding->status == STATUS_USAGE))
-        write_wrapped("in full: ", finding->message);
+    if (strlen(headline) > HEADLINE && (!brief || failure->status == STATUS_USAGE))
+        write_wrapped("in full: ", failure->message);
     if (brief)
         return;
     if (strlen(hosts) > HOSTS_IN_HEADLINE)
         write_wrapped("hosts: ", hosts);
-    /* Hosts share a warning whatever their evidence. */
-    for (size_t i = 0;
-         i < finding->evidence.count && !(shared->is_warning && shared->hosts.count > 1); i++)
-        write_wrapped("", finding->evidence.at[i]);
-    if (finding->fix)
-        write_wrapped("fix: ", finding->fix);
+    /* The evidence of a warning is that of its first host only. */
+    for (size_t i = 0; i < failure->evidence.count &&
+                       !(failure->outcome == OUTCOME_WARNING && shared->hosts.count > 1);
+         i++)
+        write_wrapped("", failure->evidence.at[i]);
+    if (failure->fix)
+        write_wrapped("fix: ", failure->fix);
 }
 
-void write_findings(const struct verdicts *verdicts, bool brief)
+void write_results(const struct verdicts *verdicts, bool brief)
 {
-    for (const struct shared_finding *shared = group_findings(verdicts); shared;
-         shared = shared->next)
-        write_finding(shared, verdicts->count > 1, brief);
-    write_remarks("note: ", verdicts->notes);
+    for (const struct shared_result *shared = group_results(verdicts); shared;
+         shared = shared->next) {
+        const struct result *result = shared->result;
+        bool name_hosts = verdicts->count > 1 && shared->hosts.count;
+
+        if (result->outcome != OUTCOME_NOTE)
+            write_failure(shared, name_hosts, brief);
+        else
+            fprintf(stderr, "cuprobe: note: %s%s%s\n",
+                    printable(name_hosts ? arena_printf("%s: ", hostlist_fold(shared->hosts)) : ""),
+                    result->check ? arena_printf("%s: ", result->check) : "",
+                    printable(result->message));
+    }
 }
 
 void write_remarks(const char *kind, struct strvec texts)

@@ -4,8 +4,8 @@
 
 #include "model/verdict.h"
 
-/* The findings, gravest first, then the notes. If brief, without evidence and fixes. */
-void write_findings(const struct verdicts *verdicts, bool brief);
+/* The results, gravest first, then the notes. If brief, without evidence and fixes. */
+void write_results(const struct verdicts *verdicts, bool brief);
 void write_remarks(const char *kind, struct strvec texts);
 
 /* One line on a terminal that says which GPU is being tested. NULL wipes it. */

@@ -2,7 +2,7 @@
 #include "compare/diff.h"
 
 #include "base/hostlist.h"
-#include "model/value.h"
+#include "fields/value.h"
 #include "output/grid.h"
 #include "output/json_writer.h"
 
@@ -21,21 +21,19 @@ static struct grid changes(const struct difference *found)
     for (size_t i = 0; i < found->change_count; i++) {
         const struct change *change = found->changes[i];
         const struct field *field = change->field;
-        bool look_alike =
-            streq(value_short(field, change->before), value_short(field, change->after));
+        const char *(*words)(const struct field *, struct value) =
+            streq(value_short(field, change->before), value_short(field, change->after))
+                ? value_long
+                : value_short;
 
         grid_text(&grid, STYLE_BAD, hostlist_fold(change->hosts));
         grid_text(&grid, STYLE_PLAIN, or_else(change->address, or_else(change->gpus, "-")));
         grid_text(&grid, STYLE_PLAIN,
                   change->kind == CHANGE_VALUE ? field->name : kinds[change->kind]);
         grid_text(&grid, STYLE_PLAIN,
-                  change->kind == CHANGE_NEW
-                      ? "-"
-                      : (look_alike ? value_long : value_short)(field, change->before));
+                  change->kind == CHANGE_NEW ? "-" : words(field, change->before));
         grid_text(&grid, STYLE_PLAIN,
-                  change->kind == CHANGE_LOST
-                      ? "-"
-                      : (look_alike ? value_long : value_short)(field, change->after));
+                  change->kind == CHANGE_LOST ? "-" : words(field, change->after));
     }
     return grid;
 }

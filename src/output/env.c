@@ -1,14 +1,14 @@
 /* Assignments that a shell can safely eval. */
 #include "base/str.h"
 #include "base/unicode.h"
-#include "model/value.h"
+#include "fields/value.h"
 #include "output/output.h"
 
-static void assign(FILE *out, const struct subject *it, const char *name, const char *text)
+static void assign(FILE *out, const struct subject *subject, const char *name, const char *text)
 {
     fputs("CUPROBE_", out);
-    if (it->card)
-        fprintf(out, "%d_", it->index);
+    if (subject->card)
+        fprintf(out, "%d_", subject->index);
     while (*name)
         fputc(upper(*name++), out);
     fputs("='", out);
@@ -20,27 +20,27 @@ static void assign(FILE *out, const struct subject *it, const char *name, const 
     fputs("'\n", out);
 }
 
-static void assign_fields(const struct output_context *output, const struct subject *it)
+static void assign_fields(const struct output_context *output, const struct subject *subject)
 {
     for (size_t i = 0; i < output->fields.count; i++) {
         const struct field *field = output->fields.at[i];
         struct digits digits;
 
-        if (is_host_field(field) == !it->card)
-            assign(output->out, it, field->name,
-                   value_plain(field, field_value(field, it), &digits));
+        if (is_host_field(field) == !subject->card)
+            assign(output->out, subject, field->name,
+                   value_plain(field, field_value(field, subject), &digits));
     }
 }
 
 void write_env(const struct output_context *output)
 {
     const struct verdict *verdict = output->verdicts->hosts;
-    const struct finding *finding = host_finding(verdict);
+    const struct result *failure = host_failure(verdict);
 
     assign_fields(output, &verdict->self);
-    if (finding) {
-        assign(output->out, &verdict->self, "error_cause", finding->cause);
-        assign(output->out, &verdict->self, "error_message", finding->message);
+    if (failure) {
+        assign(output->out, &verdict->self, "error_cause", failure->cause);
+        assign(output->out, &verdict->self, "error_message", failure->message);
     }
     for (size_t i = 0; i < verdict->selected_count; i++)
         assign_fields(output, &verdict->selected[i]);

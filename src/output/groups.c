@@ -1,7 +1,7 @@
 /* A field to a line, in groups under headings: --all for people. */
 #include "base/arena.h"
 #include "base/str.h"
-#include "model/value.h"
+#include "fields/value.h"
 #include "output/grid.h"
 
 static const char *const headings[GROUP_COUNT] = {
@@ -24,10 +24,10 @@ static const char *const headings[GROUP_COUNT] = {
     [GROUP_UNNAMED] = "Attributes newer than this cuprobe",
 };
 
-static const char *beside_peak(const struct field *field, const struct subject *it)
+static const char *beside_peak(const struct field *field, const struct subject *subject)
 {
     const struct field *peak_field = &own_fields[field->peak];
-    struct value rate = field_value(field, it), peak = field_value(peak_field, it);
+    struct value rate = field_value(field, subject), peak = field_value(peak_field, subject);
 
     if (!is_known(rate) || peak.number <= 0)
         return value_long(field, rate);
@@ -37,9 +37,9 @@ static const char *beside_peak(const struct field *field, const struct subject *
 }
 
 static struct grid gather(const struct output_context *output, enum group group,
-                          const struct subject *it)
+                          const struct subject *subject)
 {
-    struct grid grid = {.columns = 2, .indent = it->card ? 4 : 2};
+    struct grid grid = {.columns = 2, .indent = subject->card ? 4 : 2};
 
     for (size_t i = 0; i < output->fields.count; i++) {
         const struct field *field = output->fields.at[i];
@@ -47,10 +47,10 @@ static struct grid gather(const struct output_context *output, enum group group,
         if (field->group != group)
             continue;
 
-        struct value value = field_value(field, it);
+        struct value value = field_value(field, subject);
         grid_text(&grid, STYLE_PLAIN, field->name);
         grid_text(&grid, value_style(field, value),
-                  field->peak ? beside_peak(field, it) : value_long(field, value));
+                  field->peak ? beside_peak(field, subject) : value_long(field, value));
     }
     return grid;
 }
@@ -63,12 +63,12 @@ static void write_title(const struct output_context *output, const char *title, 
     *is_first = false;
 }
 
-static void write_gpu(const struct output_context *output, const struct subject *it)
+static void write_gpu(const struct output_context *output, const struct subject *subject)
 {
     const char *gap = "";
 
     for (enum group group = GROUP_HOST + 1; group < GROUP_COUNT; group++) {
-        struct grid grid = gather(output, group, it);
+        struct grid grid = gather(output, group, subject);
 
         if (!grid.count)
             continue;
@@ -93,13 +93,14 @@ void write_groups(const struct output_context *output)
             write_title(output, arena_printf("Host %s", verdict->label), &is_first);
         grid_write(output, &grid);
         for (size_t j = 0; j < verdict->selected_count; j++) {
-            const struct subject *it = &verdict->selected[j];
+            const struct subject *subject = &verdict->selected[j];
 
-            write_title(output,
-                        arena_printf("%s %d: %s", it->gpu ? "GPU" : "Card", it->index,
-                                     or_else(field_value(FIELD_NAMED(name), it).text, UNAVAILABLE)),
-                        &is_first);
-            write_gpu(output, it);
+            write_title(
+                output,
+                arena_printf("%s %d: %s", subject->gpu ? "GPU" : "Card", subject->index,
+                             or_else(field_value(FIELD_NAMED(name), subject).text, UNAVAILABLE)),
+                &is_first);
+            write_gpu(output, subject);
         }
         arena_rewind(mark);
     }

@@ -1,25 +1,24 @@
 /* An object for each host, a line each. */
-#include "base/str.h"
 #include "output/json_writer.h"
 
-static void put_fields(struct json *json, struct fields fields, const struct subject *it)
+static void put_fields(struct json *json, struct fields fields, const struct subject *subject)
 {
     for (size_t i = 0; i < fields.count; i++) {
         const struct field *field = fields.at[i];
         bool is_in_head = field == FIELD_NAMED(host) || field == FIELD_NAMED(status);
 
-        if (is_host_field(field) == !it->card && !is_in_head)
-            json_value(json, field->name, field, field_value(field, it));
+        if (is_host_field(field) == !subject->card && !is_in_head)
+            json_value(json, field->name, field, field_value(field, subject));
     }
 }
 
-static void put_error(struct json *json, const struct finding *finding)
+static void put_error(struct json *json, const struct result *failure)
 {
     json_open(json, "error", '{');
-    json_text(json, "cause", finding->cause);
-    json_text(json, "message", finding->message);
-    json_text(json, "fix", finding->fix);
-    json_texts(json, "evidence", finding->evidence);
+    json_text(json, "cause", failure->cause);
+    json_text(json, "message", failure->message);
+    json_text(json, "fix", failure->fix);
+    json_texts(json, "evidence", failure->evidence);
     json_close(json, '}');
 }
 
@@ -39,8 +38,8 @@ static void put_host(struct json *json, struct fields fields, const struct verdi
     }
     json_close(json, ']');
 
-    if (host_finding(verdict))
-        put_error(json, host_finding(verdict));
+    if (host_failure(verdict))
+        put_error(json, host_failure(verdict));
     json_close(json, '}');
 }
 

@@ -3,7 +3,7 @@
 #include "base/hostlist.h"
 #include "base/str.h"
 #include "base/unicode.h"
-#include "model/value.h"
+#include "fields/value.h"
 
 /* Control characters are escaped even where JSON allows them. Invalid bytes read as \xNN. */
 static void put_string(FILE *out, const char *text)
@@ -124,11 +124,12 @@ void json_value(struct json *json, const char *key, const struct field *field, s
 struct json json_open_run(const struct output_context *output)
 {
     struct json json = {.out = output->out, .indented = output->terminal};
-    const struct shared_finding *gravest = group_findings(output->verdicts);
+    const struct shared_result *gravest = group_results(output->verdicts);
 
     json_open(&json, NULL, '{');
     json_number(&json, "schema", JSON_SCHEMA);
-    json_text(&json, "status", gravest && !gravest->is_warning ? gravest->finding->cause : "ok");
+    json_text(&json, "status",
+              gravest && gravest->result->outcome == OUTCOME_FAIL ? gravest->result->cause : "ok");
     json_number(&json, "host_count", (int64_t)output->verdicts->count);
     return json;
 }

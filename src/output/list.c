@@ -1,6 +1,6 @@
 /* --list: the fields themselves. */
 #include "base/str.h"
-#include "model/value.h"
+#include "fields/value.h"
 #include "output/grid.h"
 #include "output/json_writer.h"
 
@@ -13,11 +13,6 @@ static const char *meaning_of(const struct field *field)
 {
     return field->constants ? arena_printf("%s: %s", field->meaning, field->constants)
                             : field->meaning;
-}
-
-static const char *scope_of(const struct field *field)
-{
-    return is_host_field(field) ? "host" : "gpu";
 }
 
 void write_list_text(const struct output_context *output)
@@ -40,8 +35,12 @@ void write_list_csv(const struct output_context *output)
     fputs("field,id,unit,scope,meaning,on_cards\r\n", output->out);
     for (size_t i = 0; i < output->fields.count; i++) {
         const struct field *field = output->fields.at[i];
-        const char *cells[] = {field->name,     id_of(field),      unit_name(field->unit),
-                               scope_of(field), meaning_of(field), is_on_cards(field) ? "1" : "0"};
+        const char *cells[] = {field->name,
+                               id_of(field),
+                               unit_name(field->unit),
+                               is_host_field(field) ? "host" : "gpu",
+                               meaning_of(field),
+                               is_on_cards(field) ? "1" : "0"};
 
         for (size_t j = 0; j < COUNT(cells); j++)
             csv_cell(output->out, cells[j], false, j + 1 == COUNT(cells));
@@ -59,7 +58,7 @@ void write_list_json(const struct output_context *output)
         json_text(&json, "field", field->name);
         json_literal(&json, "id", id_of(field));
         json_text(&json, "unit", unit_name(field->unit));
-        json_text(&json, "scope", scope_of(field));
+        json_text(&json, "scope", is_host_field(field) ? "host" : "gpu");
         json_text(&json, "meaning", meaning_of(field));
         json_number(&json, "on_cards", is_on_cards(field));
         json_close(&json, '}');

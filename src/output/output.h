@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "model/fields.h"
+#include "fields/fields.h"
 
 /* The argument of --arch. */
 struct arch_choice {

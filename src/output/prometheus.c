@@ -3,7 +3,7 @@
 
 #include "base/str.h"
 #include "base/unicode.h"
-#include "model/value.h"
+#include "fields/value.h"
 #include "output/output.h"
 
 static const struct base_unit {
@@ -43,7 +43,7 @@ static void label(struct family *family, const char *name, const char *text)
 }
 
 /* A lone host needs no label: the scraper adds its instance. */
-static void begin_sample(struct family *family, const struct subject *it)
+static void begin_sample(struct family *family, const struct subject *subject)
 {
     FILE *out = family->output->out;
 
@@ -53,10 +53,10 @@ static void begin_sample(struct family *family, const struct subject *it)
     fprintf(out, "cuprobe_%s", family->name);
     family->has_head = true;
     family->has_label = false;
-    if (it && family->output->verdicts->count > 1)
-        label(family, "host", it->verdict->label);
-    if (it && it->card)
-        label(family, "gpu", integer_text(it->index, &(struct digits){0}));
+    if (subject && family->output->verdicts->count > 1)
+        label(family, "host", subject->verdict->label);
+    if (subject && subject->card)
+        label(family, "gpu", integer_text(subject->index, &(struct digits){0}));
 }
 
 static void end_sample(const struct family *family, double value)
@@ -64,38 +64,23 @@ static void end_sample(const struct family *family, double value)
     fprintf(family->output->out, "%s %.15g\n", family->has_label ? "}" : "", value);
 }
 
-static void put_health(const struct output_context *output)
+/* The run's own failure is no host's, so its samples have no host label. */
+static void put_health(struct family family, bool of_errors)
 {
-    struct family up = {
-        .output = output, .name = "up", .help = "Whether CUDA works and every check holds"};
-    struct family error = {
-        .output = output, .name = "error_info", .help = "The cause of the failure"};
+    const struct verdicts *verdicts = family.output->verdicts;
+    const struct result *of_run = gravest_failure(verdicts->results);
 
-    const struct finding *of_run = output->verdicts->findings;
+    for (size_t i = of_run ? 0 : 1; i <= (of_run && verdicts->count == 1 ? 0 : verdicts->count);
+         i++) {
+        const struct verdict *verdict = i ? &verdicts->hosts[i - 1] : NULL;
 
-    /* Input that could not be used is no host, so its samples have no host label. */
-    if (of_run) {
-        begin_sample(&up, NULL);
-        end_sample(&up, 0);
+        if (verdict && (of_errors ? !host_failure(verdict) : !host_status(verdict)))
+            continue;
+        begin_sample(&family, verdict ? &verdict->self : NULL);
+        if (of_errors)
+            label(&family, "cause", verdict ? host_status(verdict) : of_run->cause);
+        end_sample(&family, of_errors || (verdict && host_is_sound(verdict)));
     }
-    for (size_t i = 0; i < output->verdicts->count && !(of_run && output->verdicts->count == 1);
-         i++)
-        if (host_status(&output->verdicts->hosts[i])) {
-            begin_sample(&up, &output->verdicts->hosts[i].self);
-            end_sample(&up, host_is_sound(&output->verdicts->hosts[i]));
-        }
-    if (of_run) {
-        begin_sample(&error, NULL);
-        label(&error, "cause", of_run->cause);
-        end_sample(&error, 1);
-    }
-    for (size_t i = 0; i < output->verdicts->count && !(of_run && output->verdicts->count == 1);
-         i++)
-        if (host_finding(&output->verdicts->hosts[i])) {
-            begin_sample(&error, &output->verdicts->hosts[i].self);
-            label(&error, "cause", host_status(&output->verdicts->hosts[i]));
-            end_sample(&error, 1);
-        }
 }
 
 /* Steps through the hosts, or through their selected GPUs. */
@@ -163,7 +148,13 @@ static void put_gauge(const struct output_context *output, const struct field *f
 
 void write_prometheus(const struct output_context *output)
 {
-    put_health(output);
+    put_health((struct family){.output = output,
+                               .name = "up",
+                               .help = "Whether CUDA works and every check holds"},
+               false);
+    put_health(
+        (struct family){.output = output, .name = "error_info", .help = "The cause of the failure"},
+        true);
     put_info(
         (struct family){.output = output, .name = "host_info", .help = "The host, in its labels"},
         false);

@@ -1,6 +1,5 @@
 /* A column for each field and a row for each GPU, with units. */
-#include "base/str.h"
-#include "model/value.h"
+#include "fields/value.h"
 #include "output/grid.h"
 
 /* So that --summary fits 100 columns. */

@@ -1,29 +1,23 @@
 /* The views of --health and --p2p, for people. */
 #include "base/arena.h"
 #include "base/str.h"
+#include "fields/value.h"
 #include "model/stages.h"
-#include "model/value.h"
 #include "output/grid.h"
 
-static void add_health_line(struct grid *grid, struct health_line line)
+static void add_result(struct grid *grid, const struct verdict *verdict,
+                       const struct result *result)
 {
     static const struct cell outcomes[] = {[OUTCOME_PASS] = {"pass", STYLE_GOOD, false},
-                                           [OUTCOME_FAIL] = {"fail", STYLE_BAD, false},
-                                           [OUTCOME_NOTE] = {"note", STYLE_WARN, false}};
+                                           [OUTCOME_NOTE] = {"note", STYLE_WARN, false},
+                                           [OUTCOME_WARNING] = {"note", STYLE_WARN, false},
+                                           [OUTCOME_FAIL] = {"fail", STYLE_BAD, false}};
 
-    grid_add(grid, outcomes[line.outcome]);
-    grid_text(grid, STYLE_PLAIN, line.check);
-    grid_text(grid, STYLE_PLAIN, or_else(line.subject, ""));
-    grid_text(grid, STYLE_PLAIN, line.detail);
-}
-
-static void write_host_title(const struct output_context *output, const struct verdict *verdict)
-{
-    if (output->verdicts->count == 1)
-        return;
-    fputs(verdict == output->verdicts->hosts ? "" : "\n", output->out);
-    write_styled(output, STYLE_HEAD, arena_printf("Host %s", verdict->label));
-    fputc('\n', output->out);
+    grid_add(grid, outcomes[result->outcome]);
+    grid_text(grid, STYLE_PLAIN,
+              or_else(result->check, verdict->down ? "CUDA" : or_else(result->cause, "")));
+    grid_text(grid, STYLE_PLAIN, or_else(result->subject, ""));
+    grid_text(grid, STYLE_PLAIN, result->message);
 }
 
 void write_health(const struct output_context *output)
@@ -33,20 +27,12 @@ void write_health(const struct output_context *output)
         struct arena mark = arena_mark();
         struct grid grid = {.columns = 4};
 
-        for (size_t j = 0; j < verdict->health_count; j++)
-            add_health_line(&grid, verdict->health[j]);
-        /* Such as a requirement's, or CUDA's own failure. */
-        for (const struct finding *finding = verdict->findings; finding; finding = finding->next) {
-            size_t j = 0;
-
-            while (j < verdict->health_count && verdict->health[j].detail != finding->message)
-                j++;
-            if (j == verdict->health_count)
-                add_health_line(&grid, (struct health_line){verdict->down ? "CUDA" : finding->cause,
-                                                            NULL, OUTCOME_FAIL, finding->message});
-        }
-        write_host_title(output, verdict);
-        grid_write(output, &grid);
+        for (const struct result *result = verdict->results; result; result = result->next)
+            add_result(&grid, verdict, result);
+        if (output->verdicts->count > 1)
+            write_section(output, arena_printf("Host %s", verdict->label), grid);
+        else
+            grid_write(output, &grid);
         arena_rewind(mark);
     }
 }

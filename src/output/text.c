@@ -1,7 +1,7 @@
 /* Bare values, with tabs between them. */
 #include "base/str.h"
 #include "base/unicode.h"
-#include "model/value.h"
+#include "fields/value.h"
 #include "output/output.h"
 
 void write_text(const struct output_context *output)

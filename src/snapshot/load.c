@@ -14,15 +14,10 @@ struct piece {
     const char *text;
 };
 
-int64_t record_limit(enum record record)
-{
-    return record < RECORD_COUNT ? records[record].limit : INT64_MAX;
-}
-
 static const struct key_info *find_key(const struct key_info *key, const char *name, size_t length)
 {
     for (; key->name; key++)
-        if (key->length == length && !memcmp(key->name, name, length))
+        if (key->length == length && *key->name == *name && !memcmp(key->name, name, length))
             return key;
     return NULL;
 }
@@ -89,7 +84,7 @@ const char *load_line(struct loader *loader, const struct line *line)
     bool stated[ATTR_LIMIT] = {0};
     size_t attr_count = 0;
 
-    if (line->record >= RECORD_END || line->index >= record_limit(line->record))
+    if (line->record >= RECORD_END || line->index >= records[line->record].limit)
         return NULL;
     for (const struct pair *pair = line->pairs; pair < line->pairs + line->pair_count; pair++) {
         int64_t id;

@@ -13,9 +13,6 @@ struct loader {
     bool strict; /* a second value for a key is an error, since lines that were spliced have them */
 };
 
-/* The most records of a kind that one host may have. */
-int64_t record_limit(enum record record);
-
 /* Each returns what is wrong with the snapshot, or NULL. Unknown keys and records are skipped. */
 const char *load_line(struct loader *loader, const struct line *line);
 const char *load_finish(struct loader *loader);

@@ -91,10 +91,10 @@ static void merge_line(struct snapshots *snapshots, struct partial *partial,
     struct host *host = partial->loader.host;
     size_t gpus = host->gpu_count, all = host_record_count(host);
 
-    if (line->index >= record_limit(line->record)) {
+    if (line->record < RECORD_COUNT && line->index >= records[line->record].limit) {
         reader_reject(reader, "%s has %s%" PRId64 ", past the limit of %" PRId64 " a host",
                       host->name, records[line->record].name, line->index,
-                      record_limit(line->record));
+                      records[line->record].limit);
         return;
     }
     if (line->number < 1 || line->number > INT32_MAX)

@@ -8,7 +8,6 @@
 
 #include "base/arena.h"
 #include "base/clock.h"
-#include "base/str.h"
 #include "model/worker_error.h"
 #include "snapshot/load.h"
 #include "supervisor/process.h"

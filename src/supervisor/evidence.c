@@ -1,7 +1,5 @@
-/* Decides how much of /proc, /sys and /dev is read. A hung driver's files block, so children do it.
- */
+/* Decides how much of /proc, /sys and /dev is read. Children do it, since the files may block. */
 #include "base/clock.h"
-#include "base/str.h"
 #include "model/card.h"
 #include "model/machine.h"
 #include "model/worker_error.h"
@@ -17,7 +15,7 @@ enum {
     EVERY_PART = PARTS_OF_CARDS | PART_MODULES | PART_LOG | PART_SETUP | PART_DEVNODES,
 };
 
-static const struct worker_error *census_error = &blank_worker_error;
+static const struct worker_error *bus_reader_error = &blank_worker_error;
 
 /* Returns how the child failed, or NULL. */
 static const struct worker_error *read_parts(struct host *host, unsigned parts,
@@ -35,19 +33,19 @@ static const struct worker_error *read_parts(struct host *host, unsigned parts,
     return error;
 }
 
-struct child *start_census(struct host *host, const struct live *live)
+struct child *start_sysinfo(struct host *host, const struct live *live)
 {
     struct sysinfo_request request = {.sysroot = live->sysroot, .parts = PART_BUS};
 
     /* This comes before the probe, which would count as a user itself. */
-    if (live->query.needs & NEED_HEALTH) {
+    if (live->health) {
         read_parts(host, PART_USERS, NULL, MIN(live->deadline, now_ms() + PATIENCE_MS), live);
         host->sysinfo_cut = UNKNOWN;
     }
     /* cuInit takes a hundred times as long, so this costs no time. */
     if (!(live->query.needs & NEED_INIT) || live->query.needs & NEED_BUS)
         return NULL;
-    return child_start(host, &census_error, sysinfo_main, &request);
+    return child_start(host, &bus_reader_error, sysinfo_main, &request);
 }
 
 /* Whether a card may be dead. Those of them whose nodes are worth opening go into the list. */
@@ -58,8 +56,7 @@ static bool find_suspects(const struct host *host, bool has_cuda, struct strvec 
     for (size_t i = 0; i < host->card_count && !is_wsl(host) && !is_tegra(host); i++) {
         const struct card *card = host->cards[i];
 
-        if (!card_is_physical_gpu(card) || card_gpu(host, card) ||
-            !streq(or_else(card->driver, "nvidia"), "nvidia"))
+        if (!card_is_physical_gpu(card) || card_gpu(host, card) || !card_is_for_cuda(card))
             continue;
         if (has_cuda && !environment_may_hide(host, card))
             strvec_push(addresses, card->address);
@@ -68,20 +65,22 @@ static bool find_suspects(const struct host *host, bool has_cuda, struct strvec 
     return any;
 }
 
-static unsigned parts_needed(unsigned needs)
+static unsigned parts_needed(const struct live *live)
 {
+    unsigned needs = live->query.needs;
+
     return (needs & NEED_KERNEL ? PART_MODULES : 0U) | (needs & NEED_BUS ? PARTS_OF_CARDS : 0U) |
            (needs & NEED_LOG ? PART_LOG : 0U) |
-           (needs & NEED_LOG && needs & NEED_MEASURE ? PART_SETUP : 0U);
+           (needs & NEED_LOG && live->stages.has[STAGE_MEASURE] ? PART_SETUP : 0U);
 }
 
-void gather_evidence(struct host *host, struct child *census, const struct live *live)
+void gather_evidence(struct host *host, struct child *bus_reader, const struct live *live)
 {
-    unsigned needs = live->query.needs, parts = parts_needed(needs);
+    unsigned needs = live->query.needs, parts = parts_needed(live);
     int64_t soon = MIN(live->deadline, now_ms() + PATIENCE_MS);
     struct strvec suspects = {0};
 
-    child_finish(census, now_ms() + GRACE_MS, live->timeout_ms);
+    child_finish(bus_reader, now_ms() + GRACE_MS, live->timeout_ms);
     if (is_error(host->error) || host->device_count == 0 || host->libcuda_off_path == 1) {
         parts = host->error->code != UNKNOWN ? EVERY_PART : EVERY_PART & ~(unsigned)PART_DEVNODES;
         read_parts(host, parts, NULL, is_hang(host->error) ? 0 : live->deadline, live);

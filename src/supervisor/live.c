@@ -10,7 +10,6 @@
 #include "base/map.h"
 #include "model/worker_error.h"
 #include "supervisor/child.h"
-#include "supervisor/launch.h"
 
 static const char *short_host_name(void)
 {
@@ -60,13 +59,12 @@ const struct host *live_snapshot(const struct live *live)
 {
     struct host *host = stamp_new_host(live);
     struct launch launch = {live->query, live->libcuda, false};
-    struct child *census = start_census(host, live);
+    struct child *bus_reader = start_sysinfo(host, live);
 
-    launch.query.needs &= ~(unsigned)NEED_STAGES;
     if (live->query.needs & NEED_LIBRARY)
         probe_driver(host, &launch, live);
-    gather_evidence(host, census, live);
-    if (live->query.needs & (NEED_STAGES | NEED_HEALTH) && !is_error(host->error))
+    gather_evidence(host, bus_reader, live);
+    if ((live->stages.has[STAGE_TEST] || live->health) && !is_error(host->error))
         schedule_stages(host, launch, live);
     return host;
 }

@@ -7,6 +7,8 @@
 
 struct live {
     struct query query;
+    struct stage_list stages; /* those that flags or fields ask for */
+    enum health_level health;
     struct selectors devices; /* those to test */
     const char *hostname, *sysroot;
     char *libcuda;
@@ -19,12 +21,12 @@ struct live {
 const struct host *live_snapshot(const struct live *live);
 
 /* Reads what must come before the probe, and counts the cards beside it. May return NULL. */
-struct child *start_census(struct host *host, const struct live *live);
+struct child *start_sysinfo(struct host *host, const struct live *live);
 
 /* Reads what the query needs of the system, and more if CUDA has failed or lacks a card. */
-void gather_evidence(struct host *host, struct child *census, const struct live *live);
+void gather_evidence(struct host *host, struct child *bus_reader, const struct live *live);
 
-/* Runs the stages of the query on the selected GPUs, each GPU in a worker of its own. */
+/* Runs the stages on the selected GPUs, each GPU in a worker of its own. */
 void schedule_stages(struct host *host, struct launch launch, const struct live *live);
 
 #endif

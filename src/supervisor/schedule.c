@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/str.h"
-#include "model/card.h"
 #include "model/stages.h"
 #include "model/worker_error.h"
 #include "supervisor/child.h"
@@ -17,15 +16,15 @@ struct job {
     struct gpu *gpu;
     const struct card *card;
     struct child *child;
-    int started; /* the last stage that it was told to start, or -1 */
-    int64_t due; /* from then on, the others no longer wait for it */
+    enum stage started; /* the last that it was told to start */
+    int64_t due;        /* from then on, the others no longer wait for it */
 };
 
 struct schedule {
     const struct live *live;
     struct host *host;
     struct launch launch;
-    unsigned needs;
+    struct stage_list stages;
     struct job jobs[MAX_GPUS];
     size_t count, forked; /* the first so many have had their worker */
     size_t latest;        /* the job that was last told to start */
@@ -42,50 +41,49 @@ static bool has_passed_so_far(const struct job *job)
            !is_error(job->gpu->error);
 }
 
-/* The stage that the job waits for, or -1. */
-static int awaited_stage(const struct job *job)
+static enum stage awaited_stage(const struct job *job)
 {
-    for (int stage = job->started + 1; stage < STAGE_COUNT; stage++) {
-        const char *state = stage_state(job->gpu, (enum stage)stage);
+    for (enum stage stage = job->started + 1; stage < STAGE_COUNT; stage++) {
+        const char *state = stage_state(job->gpu, stage);
 
         if (stages[stage].sharing == SHARING_PEERS ? state && has_passed_so_far(job)
                                                    : is_active(job) && streq(state, STAGE_WAITING))
             return stage;
     }
-    return -1;
+    return STAGE_NONE;
 }
 
 static bool any_is_unfinished(const struct schedule *schedule)
 {
     for (size_t i = 0; i < schedule->count; i++)
-        if (is_active(&schedule->jobs[i]) || awaited_stage(&schedule->jobs[i]) >= 0)
+        if (is_active(&schedule->jobs[i]) || awaited_stage(&schedule->jobs[i]))
             return true;
     return false;
 }
 
-static bool holds_up(const struct job *job, int stage)
+static bool holds_up(const struct job *job, enum stage stage)
 {
     enum sharing sharing = stages[stage].sharing;
-    int awaited = awaited_stage(job);
+    enum stage awaited = awaited_stage(job);
 
     if (sharing == SHARING_SHARED || !job->child)
         return false;
     /* In exclusive mode, a GPU takes no other context until its last worker is gone. */
     if (sharing == SHARING_PEERS)
         return !child_has_ended(job->child) && now_ms() < job->due;
-    if (awaited >= 0 || !is_active(job))
-        return awaited >= 0 && awaited < stage;
+    if (awaited || !is_active(job))
+        return awaited && awaited < stage;
     return now_ms() < job->due &&
            (job->started < stage || (job->started == stage && sharing == SHARING_ALONE));
 }
 
 /* At most a fair share of the time left, so that a GPU that hangs leaves time for the others. */
-static int64_t due_time(const struct schedule *schedule, int stage)
+static int64_t due_time(const struct schedule *schedule, enum stage stage)
 {
-    size_t shares = takes_turns((enum stage)stage) || stage == STAGE_TEST ? schedule->count : 2;
+    size_t shares = takes_turns(stage) || stage == STAGE_TEST ? schedule->count : 2;
     int64_t now = now_ms(), share = (schedule->live->deadline - now) / (int64_t)MAX(shares, 2);
 
-    return now + MIN(share, stage_budget(&schedule->live->query, (enum stage)stage));
+    return now + MIN(share, stage_budget(&schedule->stages, stage));
 }
 
 struct placed_launch {
@@ -115,13 +113,16 @@ static void launch_near_gpu(const void *argument)
     launch_worker(&placed->launch);
 }
 
-static void fork_worker(struct schedule *schedule, struct job *job, unsigned needs)
+static void fork_worker(struct schedule *schedule, struct job *job, bool for_peers)
 {
-    struct placed_launch placed = {schedule->launch,
-                                   needs & NEED_MEASURE ? job->card->local_cpus : NULL};
+    struct placed_launch placed = {
+        schedule->launch,
+        schedule->stages.has[STAGE_MEASURE] && !for_peers ? job->card->local_cpus : NULL};
     struct query *query = &placed.launch.query;
 
-    query->needs = needs;
+    query->stages = schedule->stages;
+    FOR_EACH_STAGE (stage)
+        query->stages.has[stage] &= (stages[stage].sharing == SHARING_PEERS) == for_peers;
     query->tested_gpu = job->gpu->index;
     query->has_display = job->card->display == 1;
     if (job->card->address)
@@ -132,8 +133,7 @@ static void fork_worker(struct schedule *schedule, struct job *job, unsigned nee
         query->skipped_gpus[index] = true;
     for (const struct job *peer = schedule->jobs; peer < schedule->jobs + schedule->count; peer++)
         query->skipped_gpus[peer->gpu->index] =
-            !has_passed_so_far(peer) &&
-            (peer->started < 0 || stages[peer->started].sharing != SHARING_PEERS);
+            !has_passed_so_far(peer) && stages[peer->started].sharing != SHARING_PEERS;
 
     job->gpu->step = "start";
     job->gpu->error = &blank_worker_error;
@@ -143,15 +143,15 @@ static void fork_worker(struct schedule *schedule, struct job *job, unsigned nee
 static void start_if_free(struct schedule *schedule, size_t position)
 {
     struct job *job = &schedule->jobs[position];
-    int stage = awaited_stage(job);
+    enum stage stage = awaited_stage(job);
 
-    if (stage < 0)
+    if (!stage)
         return;
     for (size_t i = 0; i < schedule->count; i++)
         if (holds_up(&schedule->jobs[i], stage))
             return;
     if (stages[stage].sharing == SHARING_PEERS)
-        fork_worker(schedule, job, NEED_STAGE(stage));
+        fork_worker(schedule, job, true);
     else
         child_signal(job->child, START_SIGNAL);
     job->started = stage;
@@ -159,21 +159,17 @@ static void start_if_free(struct schedule *schedule, size_t position)
     schedule->latest = position;
 }
 
-/* If the host allows no more workers, the other GPUs wait until one ends, unless all must run at
- * once. */
+/* If the host allows no more workers, GPUs wait for one to end, unless all must run at once. */
 static void fork_first_workers(struct schedule *schedule)
 {
-    unsigned needs = schedule->needs;
     bool can_wait = true;
 
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-        can_wait &= !(needs & NEED_STAGE(stage)) || stages[stage].sharing < SHARING_TOGETHER;
-        needs &= stages[stage].sharing == SHARING_PEERS ? ~NEED_STAGE(stage) : ~0U;
-    }
+    FOR_EACH_STAGE (stage)
+        can_wait &= !schedule->stages.has[stage] || stages[stage].sharing < SHARING_TOGETHER;
     for (; schedule->forked < schedule->count; schedule->forked++) {
         struct job *job = &schedule->jobs[schedule->forked];
 
-        fork_worker(schedule, job, needs);
+        fork_worker(schedule, job, false);
         job->due = due_time(schedule, STAGE_TEST);
         if (job->child)
             continue;
@@ -205,38 +201,39 @@ static void run_jobs(struct schedule *schedule)
     }
     for (struct job *job = schedule->jobs; job < schedule->jobs + schedule->count; job++) {
         /* The deadline came before its turn. */
-        if (awaited_stage(job) >= 0 ? !is_active(job) : !job->child && !is_error(job->gpu->error))
+        if (awaited_stage(job) ? !is_active(job) : !job->child && !is_error(job->gpu->error))
             error_edit(&job->gpu->error)->timeout_ms = live->timeout_ms;
         child_finish(job->child, live->deadline, live->timeout_ms);
     }
 }
 
-static void mark_as_asked(struct gpu *gpu, unsigned needs)
+static void mark_as_asked(struct gpu *gpu, const struct stage_list *list)
 {
     gpu->step = "start";
-    gpu->measured = needs & NEED_MEASURE ? 1 : UNKNOWN;
-#define STAGE(id, name, ...) gpu->name##_stage = needs & NEED_##id ? STAGE_ASKED : NULL;
+    gpu->measured = list->has[STAGE_MEASURE] ? 1 : UNKNOWN;
+#define STAGE(id, name, ...) gpu->name##_stage = list->has[STAGE_##id] ? STAGE_ASKED : NULL;
 #include "model/stages.def"
 }
 
 void schedule_stages(struct host *host, struct launch launch, const struct live *live)
 {
     static struct schedule schedule;
-    unsigned asked = live->query.needs & NEED_STAGES;
+
     struct subjects selected;
 
-    /* --health runs the self-test unasked, but only where that can harm no job. */
     schedule =
-        (struct schedule){.live = live, .host = host, .launch = launch, .needs = asked | NEED_TEST};
+        (struct schedule){.live = live, .host = host, .launch = launch, .stages = live->stages};
+    FOR_EACH_STAGE (stage)
+        if (live->health == HEALTH_FULL || (live->health && stages[stage].traits & IS_IN_HEALTH))
+            stage_list_add(&schedule.stages, stage);
     select_from(list_gpus(host), live->devices, &selected);
     for (size_t i = 0; i < selected.count; i++) {
         struct gpu *gpu = host->gpus[selected.at[i].index];
 
-        if (!asked && reason_to_spare(host, gpu))
+        if (!live->stages.has[STAGE_TEST] && why_skip_selftest(host, gpu))
             continue;
-        mark_as_asked(gpu, schedule.needs);
-        schedule.jobs[schedule.count++] =
-            (struct job){.gpu = gpu, .card = selected.at[i].card, .started = -1};
+        mark_as_asked(gpu, &schedule.stages);
+        schedule.jobs[schedule.count++] = (struct job){.gpu = gpu, .card = selected.at[i].card};
     }
     run_jobs(&schedule);
     if (live->progress && schedule.count)

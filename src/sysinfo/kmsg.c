@@ -122,31 +122,22 @@ static bool is_harmless(const struct kmsg_event *event)
 }
 
 /* A repeat takes the place of its forerunner, so that a flood pushes nothing else out. */
-static void remove_repeats(struct kmsg *log)
+static void remove_forerunners(struct kmsg *log, size_t count, struct kmsg_event event)
 {
-    for (size_t later = log->count; later--;)
-        for (size_t i = later; i--;) {
-            const struct kmsg_event *a = &log->events[i], *b = &log->events[later];
+    while (count--) {
+        const struct kmsg_event *old = &log->events[count];
 
-            if (a->kind == b->kind && a->code == b->code && a->minor == b->minor &&
-                !strcmp(a->address, b->address)) {
-                remove_event(log, i);
-                return;
-            }
-        }
+        if (old->kind == event.kind && old->code == event.code && old->minor == event.minor &&
+            !strcmp(old->address, event.address))
+            remove_event(log, count);
+    }
 }
 
 static void add_event(struct kmsg *log, const struct kmsg_event *event)
 {
     size_t victim = 0;
 
-    for (size_t i = 0; i < log->count; i++) {
-        const struct kmsg_event *old = &log->events[i];
-
-        if (old->kind == event->kind && old->code == event->code && old->minor == event->minor &&
-            !strcmp(old->address, event->address))
-            remove_event(log, i--);
-    }
+    remove_forerunners(log, log->count, *event);
     while (log->count == MAX_EVENTS && victim < MAX_EVENTS && !is_harmless(&log->events[victim]))
         victim++;
     if (log->count == MAX_EVENTS && (victim < MAX_EVENTS || !is_harmless(event)))
@@ -158,20 +149,16 @@ static void add_event(struct kmsg *log, const struct kmsg_event *event)
 /* Gives the card to the events just before that named none. */
 static void name_card(struct kmsg *log, const struct kmsg_event *named)
 {
-    bool any = false;
 
     for (struct kmsg_event *event = log->events; event < log->events + log->count; event++) {
         if (event->is_open && named->microseconds - event->microseconds < NAMING_MICROSECONDS) {
             memcpy(event->address, named->address, sizeof event->address);
             event->minor = *named->address ? UNKNOWN : named->minor;
-            any = true;
         }
         event->is_open = false;
     }
-    for (size_t before = 0; any && before != log->count;) {
-        before = log->count;
-        remove_repeats(log);
-    }
+    for (size_t i = 0; i < log->count; i++)
+        remove_forerunners(log, i, log->events[i]);
 }
 
 static void mark_load(struct kmsg *log, int64_t microseconds)

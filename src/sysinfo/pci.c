@@ -2,7 +2,7 @@
 #include "base/pci.h"
 
 #include "base/str.h"
-#include "model/host.h"
+#include "hardware/pci.h"
 #include "sysinfo/proctext.h"
 #include "sysinfo/sysinfo.h"
 #include "sysinfo/sysroot.h"
@@ -11,8 +11,6 @@
 #define BUS "/sys/bus/pci/devices"
 #define SLOTS "/sys/bus/pci/slots"
 #define MODULE_GPUS "/proc/driver/nvidia/gpus"
-
-enum { NVIDIA = 0x10de };
 
 static const char *path_of(const char *address, const char *file)
 {

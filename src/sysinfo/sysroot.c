@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/str.h"
-
 enum { LONGEST_FILE = 64 * 1024 };
 
 static const char *root;

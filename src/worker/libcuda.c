@@ -138,7 +138,7 @@ static const struct symbol {
 } symbols[] = {
 #define REQUIRED(symbol, ...) {#symbol, &cuda.symbol, true},
 #define OPTIONAL(symbol, ...) {#symbol, &cuda.symbol, false},
-#include "model/cuda_calls.def"
+#include "hardware/cuda_calls.def"
 };
 
 void libcuda_load(const char *named)

@@ -4,7 +4,7 @@
 
 #include "attrs.h"
 #include "base/base.h"
-#include "model/cuda.h"
+#include "hardware/cuda.h"
 #include "worker/emit.h"
 
 typedef enum cuda_result CUresult;
@@ -23,7 +23,7 @@ typedef struct {
 extern struct libcuda {
 #define REQUIRED(symbol, ...) CUresult (*symbol)(__VA_ARGS__);
 #define OPTIONAL REQUIRED
-#include "model/cuda_calls.def"
+#include "hardware/cuda_calls.def"
 #undef REQUIRED
 #undef OPTIONAL
 } cuda;

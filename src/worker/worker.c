@@ -9,7 +9,7 @@
 
 void worker_run(const struct query *query, const char *libcuda)
 {
-    bool testing = query->needs & NEED_STAGES;
+    bool testing = query->stages.has[STAGE_TEST] || query->stages.has[STAGE_P2P];
 
     prctl(PR_SET_NAME, "cuprobe-worker");
     /* libcuda may start nvidia-modprobe, which has no business with the pipe. */

@@ -123,7 +123,7 @@ test_chips_agree_with_the_pci_id_list() {
     # Older lists call one GK110 board GK180.
     same "$(awk '$2 != "n/a" && !/GK180/ && index($1, $2) != 6' out)" ''
     needs_shared
-    same "$(sed -n 's/^CHIP(0x\(.*\), 0x\(.*\), "\(.*\)", \(.*\), \(.*\))/\1\t\2\t\3\t\4.\5/p' "$ROOT/src/model/chips.def")" \
+    same "$(sed -n 's/^CHIP(0x\(.*\), 0x\(.*\), "\(.*\)", \(.*\), \(.*\))/\1\t\2\t\3\t\4.\5/p' "$ROOT/src/hardware/chips.def")" \
         "$(tail -n +2 "$SHARED/chips.tsv")"
 }
 

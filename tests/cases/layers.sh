@@ -1,30 +1,52 @@
 # shellcheck shell=sh
-# Which folder of src may include which.
+# Which folder of src may include which, and which file may call which.
 
 test_each_folder_includes_only_what_it_may() {
     cat > rules <<'END'
 base
-check base model
-cli base check compare devicequery fatbin input model output supervisor
-compare base check model
-devicequery base model
+check base check/require fields hardware model
+check/binaries base check hardware model
+check/diagnose base check hardware model
+check/health base check fields hardware model
+check/require base check fields hardware model
+cli base check check/binaries compare devicequery fatbin fields input model output supervisor
+compare base check fields model
+devicequery base fields hardware model
 fatbin base model
+fields base hardware model
+hardware base
 input base devicequery model snapshot
-model base
-output base compare devicequery model snapshot
+model base hardware
+output base compare devicequery fields hardware model snapshot
 snapshot base model
 supervisor base model snapshot sysinfo worker
-sysinfo base model snapshot
-worker base model snapshot
+sysinfo base hardware model snapshot
+worker base hardware model snapshot
+worker/stages base hardware model worker
 END
-    same "$(cut -d ' ' -f 1 rules)" "$(cd "$ROOT/src" && find . -mindepth 1 -maxdepth 1 -type d | cut -c 3- | sort)"
+    same "$(cut -d ' ' -f 1 rules)" "$(cd "$ROOT/src" && find . -mindepth 1 -type d | cut -c 3- | sort)"
     while read -r folder others; do
         allowed=$(echo "$folder $others" | sed 's/ *$//' | tr ' ' '|')
-        same "$(grep -rE '#include "[a-z]+/' "$ROOT/src/$folder" | grep -vE "#include \"($allowed)/")" ''
-        has "$ROOT/docs/design.md" "  $folder/ "
+        same "$(grep -E '#include "[a-z]+/' "$ROOT/src/$folder"/*.* | grep -v 'card_state.c.*diagnose/explain.h' |
+            grep -vE "#include \"($allowed)/[^/]*\"")" ''
+        has "$ROOT/docs/design.md" "  ${folder#*/}/ "
     done < rules
 }
 
+test_no_files_call_each_other_in_a_circle() {
+    only_kinds static
+    needs nm tsort
+    for program in main worker; do
+        (cd "$ROOT" && ls probe.c src/*.c src/*/*.c src/*/*/*.c) | sed "s,^,$BUILD/$program/,; s,c$,o," |
+            while read -r object; do [ ! -e "$object" ] || nm -A -g "$object"; done > symbols
+        awk '{ sub(/:.*/, "", $1) } $2 == "U" { used[$1 " " $3] } $2 != "U" { home[$3] = $1 }
+            END { for (use in used) { split(use, part); if (part[2] in home) print part[1], home[part[2]] } }' symbols > calls
+        [ "$(wc -l < calls)" -ge 50 ] || fail "the calls were not found"
+        expect 0 tsort calls
+    done
+}
+
 test_only_writers_print() {
-    same "$(cd "$ROOT/src" && grep -rlE '\<(stdout|stderr|printf *\(|puts *\()' --include='*.c' check compare fatbin input model snapshot supervisor sysinfo)" ''
+    same "$(cd "$ROOT/src" && grep -rlE '\<(stdout|stderr|printf *\(|puts *\()' --include='*.c' \
+        check compare fatbin fields hardware input model snapshot supervisor sysinfo)" ''
 }

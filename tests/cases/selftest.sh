@@ -106,8 +106,13 @@ test_each_kernel_assembles_for_each_target_that_it_may_meet() {
     only_kinds static
     "$TOOLKIT/bin/ptxas" --help | sed -n '/^--gpu-name/,/^$/p' | grep -oE "'sm_[0-9]+'" | tr -d "'" | sort -u | cut -c 4- > targets
     [ "$(wc -l < targets)" -ge 6 ] || fail "the targets were not found"
-    for file in "$ROOT"/src/worker/stages/*.ptx; do
-        first=$(sed -n 's/^.target sm_//p' "$file")
+    mkdir ptx
+    for capability in 7.0 7.5 8.9 9.0; do
+        small "75 ${capability%.*}" "76 ${capability#*.}" "ptx_folder $PWD/ptx" 'total_memory 8600000000'
+        run 0 --measure --memtest=1 --burn 0.01
+    done
+    for file in $(md5sum ptx/* | sort | uniq -w 32 | cut -c 35-); do
+        first=$(sed -n 's/.*\.target sm_//p' "$file")
         case $first in
         *a) echo "$first" ;;
         *) awk -v first="$first" '$1 >= first' targets ;;

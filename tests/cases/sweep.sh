@@ -6,7 +6,7 @@ sweep() {
     needs jq
     statuses=$1 timeout=$2
     shift 2
-    sed -n 's/^[A-Z]*(\(cu[A-Za-z0-9_]*\),.*/\1/p' "$ROOT/src/model/cuda_calls.def" > calls
+    sed -n 's/^[A-Z]*(\(cu[A-Za-z0-9_]*\),.*/\1/p' "$ROOT/src/hardware/cuda_calls.def" > calls
     [ "$(wc -l < calls)" -ge 30 ] || fail "calls.def was not understood"
     for action; do
         for call in load $(cat calls); do

@@ -53,9 +53,9 @@ test_calls_and_error_codes_match_cuda_h() {
 #include <cuda.h>
 #define REQUIRED(symbol, ...) CUresult (*check_##symbol)(__VA_ARGS__) = symbol;
 #define OPTIONAL REQUIRED
-#include "model/cuda_calls.def"
+#include "hardware/cuda_calls.def"
 #define CUDA_ERROR(code, name) _Static_assert(CUDA_ERROR_##name == code, #name);
-#include "model/cuda_errors.def"
+#include "hardware/cuda_errors.def"
 END
     grep -q 'define CUDA_VERSION 1[3-9]' "$TOOLKIT/include/cuda.h" || skip "needs CUDA 13's cuda.h"
     expect 0 cc -fsyntax-only -Werror=incompatible-pointer-types -I "$TOOLKIT/include" -iquote "$ROOT/src" check.c

@@ -81,7 +81,7 @@ test_nvidia_smis_names_work_or_name_the_equivalent() {
 -a name --format=csv,noheader|-f csv
 END
     # Every field that the advice names exists.
-    grep -oE '"use [a-z_]{3,}|, "[a-z_]*"\}' "$ROOT/src/model/nvidia_smi.c" | sed 's/"use //' | tr -d ', "}' | sort -u > named
+    grep -oE '"use [a-z_]{3,}|, "[a-z_]*"\}' "$ROOT/src/fields/nvidia_smi.c" | sed 's/"use //' | tr -d ', "}' | sort -u > named
     ./cuprobe --list | cut -d ' ' -f 1 > known
     same "$(grep -vxFf known named)" ''
 }

@@ -65,7 +65,7 @@ static inline void judge_and_write(struct fleet *fleet)
         .difference = diff(&earlier, &verdicts, &(struct compare_options){0}, true),
         .verdicts = &verdicts,
         .program = "",
-        .fields = fleet_fields(&verdicts),
+        .fields = fleet_fields(&verdicts, false),
         .comparison = compare(&verdicts, &(struct compare_options){.side_by_side = true})};
     /* One writer an input, chosen by the input, keeps the fuzzer quick. */
     const char *text =

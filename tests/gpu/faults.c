@@ -18,7 +18,7 @@
 
 #define REQUIRED(symbol, ...) CUresult symbol(__VA_ARGS__);
 #define OPTIONAL REQUIRED
-#include "model/cuda_calls.def"
+#include "hardware/cuda_calls.def"
 
 #define REAL(symbol) (__extension__(__typeof__(symbol) *) dlsym(RTLD_NEXT, #symbol))
 

@@ -8,8 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "worker/stages/ptx.h"
 #include "worker/stages/test_context.h"
 
+EMBED_FILE(burn_ptx, "src/worker/stages/burn.ptx");
 EMBED_FILE(wgmma_ptx, "src/worker/stages/burn_wgmma.ptx");
 EMBED_FILE(mma16_ptx, "src/worker/stages/burn_mma16.ptx");
 EMBED_FILE(mma8_ptx, "src/worker/stages/burn_mma8.ptx");
@@ -27,14 +29,14 @@ enum {
 
 /* The first that the GPU has, and that its driver compiles, is used. */
 static const struct kernel {
-    const char *name, *ptx;
+    const char *name, *target, *ptx;
     int first, last;            /* capabilities, as 10 * major + minor */
     int accumulators, products; /* of a thread; and that a round adds to each */
 } kernels[] = {
-    {"wgmma", wgmma_ptx, 90, 90, 64, 64},
-    {"mma.m16n8k16", mma16_ptx, 80, INT32_MAX, 64, 16},
-    {"mma.m16n8k8", mma8_ptx, 75, INT32_MAX, 32, 8},
-    {"fma", fma_ptx, 0, INT32_MAX, 16, 1},
+    {"wgmma", ".version 8.0 .target sm_90a", wgmma_ptx, 90, 90, 64, 64},
+    {"mma.m16n8k16", ".version 7.0 .target sm_80", mma16_ptx, 80, INT32_MAX, 64, 16},
+    {"mma.m16n8k8", ".version 6.5 .target sm_75", mma8_ptx, 75, INT32_MAX, 32, 8},
+    {"fma", ".version 3.2 .target sm_20", fma_ptx, 0, INT32_MAX, 16, 1},
 };
 
 struct result {
@@ -58,7 +60,7 @@ static bool is_compile_error(CUresult result)
            result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_IMAGE;
 }
 
-static void choose_kernel(struct burn *it, const struct test_context *test)
+static void choose_kernel(struct burn *burn, const struct test_context *test)
 {
     int64_t capability = 10 * (int64_t)attribute(test, ATTR_COMPUTE_CAPABILITY_MAJOR) +
                          attribute(test, ATTR_COMPUTE_CAPABILITY_MINOR);
@@ -67,12 +69,16 @@ static void choose_kernel(struct burn *it, const struct test_context *test)
 
     for (size_t i = 0; i < COUNT(kernels) && is_compile_error(result); i++)
         if (capability >= kernels[i].first && capability <= kernels[i].last) {
-            it->kernel = &kernels[i];
-            result = TRY(cuModuleLoadData, &module, kernels[i].ptx);
+            burn->kernel = &kernels[i];
+            result = TRY(
+                cuModuleLoadData, &module,
+                ptx_expand(burn_ptx,
+                           &(struct macro){"body", kernels[i].ptx,
+                                           &(struct macro){"target", kernels[i].target, NULL}}));
         }
     must(result);
-    MUST(cuModuleGetFunction, &it->function, module, "burn");
-    emit_text(KEY_gpu_burn_kernel, it->kernel->name);
+    MUST(cuModuleGetFunction, &burn->function, module, "burn");
+    emit_text(KEY_gpu_burn_kernel, burn->kernel->name);
 }
 
 /* Four threads share a row of A. In the known round, all of that row is 1, 2, 4 or 8. */
@@ -82,7 +88,7 @@ static int known_exponent(size_t thread)
 }
 
 /* Known inputs have B at 1.5. Random signs and mantissas are what draws the most power. */
-static void send_input(const struct burn *it, bool known)
+static void send_input(const struct burn *burn, bool known)
 {
     static uint16_t halves[2][BLOCK_THREADS * HALVES_PER_THREAD];
     uint32_t state = 1;
@@ -94,7 +100,7 @@ static void send_input(const struct burn *it, bool known)
             state = state * 1664525 + 1013904223;
             halves[side][i] = (uint16_t)(known ? (uint32_t)fixed : 0x3800 | (state >> 16 & 0x83ff));
         }
-    MUST(cuMemcpyHtoD_v2, it->in, halves, sizeof halves);
+    MUST(cuMemcpyHtoD_v2, burn->in, halves, sizeof halves);
 }
 
 /* The sums are exact, and the same in all of a thread's accumulators however they are laid out. */
@@ -115,46 +121,46 @@ static uint32_t known_hash(const struct kernel *kernel)
 }
 
 /* Returns the milliseconds that the launches took. */
-static double run_batch(struct burn *it, unsigned launches)
+static double run_batch(struct burn *burn, unsigned launches)
 {
-    size_t size = it->blocks * sizeof *it->results;
+    size_t size = burn->blocks * sizeof *burn->results;
 
-    MUST(cuMemsetD32_v2, it->out, 0, launches * size / sizeof(uint32_t));
+    MUST(cuMemsetD32_v2, burn->out, 0, launches * size / sizeof(uint32_t));
     timer_start();
     for (unsigned i = 0; i < launches; i++)
-        launch(it->function, it->blocks,
-               (void *[]){&it->in, &(CUdeviceptr){it->out + i * size}, &it->rounds});
+        launch(burn->function, burn->blocks,
+               (void *[]){&burn->in, &(CUdeviceptr){burn->out + i * size}, &burn->rounds});
 
     double ms = timer_stop();
-    MUST(cuMemcpyDtoH_v2, it->results, it->out, launches * size);
+    MUST(cuMemcpyDtoH_v2, burn->results, burn->out, launches * size);
     return ms;
 }
 
 /* The hash that most blocks of the first launch gave, if most agree. */
-static uint32_t majority(const struct burn *it)
+static uint32_t majority(const struct burn *burn)
 {
     uint32_t leader = 0;
     int lead = 0;
 
-    for (unsigned i = 0; i < it->blocks; i++) {
-        leader = lead ? leader : it->results[i].hash;
-        lead += it->results[i].hash == leader ? 1 : -1;
+    for (unsigned i = 0; i < burn->blocks; i++) {
+        leader = lead ? leader : burn->results[i].hash;
+        lead += burn->results[i].hash == leader ? 1 : -1;
     }
     return leader;
 }
 
-static void verify(struct burn *it, unsigned launches, uint32_t expected, const char *whose)
+static void verify(struct burn *burn, unsigned launches, uint32_t expected, const char *whose)
 {
     static bool named[MOST_SM_ID];
     char sms[80] = "";
     size_t length = 0;
     int64_t errors = 0, idle = 0;
 
-    for (const struct result *result = it->results;
-         result < it->results + (size_t)launches * it->blocks; result++) {
+    for (const struct result *result = burn->results;
+         result < burn->results + (size_t)launches * burn->blocks; result++) {
         uint32_t sm = result->sm % MOST_SM_ID;
 
-        it->sms_seen[sm] |= result->end != 0;
+        burn->sms_seen[sm] |= result->end != 0;
         idle += !result->end;
         errors += !result->end || result->hash != expected;
         if (result->end && result->hash != expected && !named[sm] &&
@@ -165,47 +171,47 @@ static void verify(struct burn *it, unsigned launches, uint32_t expected, const 
     }
     if (!errors)
         return;
-    emit_call(it->kernel->name);
+    emit_call(burn->kernel->name);
     emit_number(KEY_gpu_burn_errors, errors);
     if (idle)
-        emit_wrong("%" PRId64 " of %u blocks gave no result", idle, launches * it->blocks);
+        emit_wrong("%" PRId64 " of %u blocks gave no result", idle, launches * burn->blocks);
     emit_wrong("the result of SM %s differs from %s, in %" PRId64 " of %u blocks", sms, whose,
-               errors, launches * it->blocks);
+               errors, launches * burn->blocks);
 }
 
 /* Grows the launches to LAUNCH_MS, and returns the result that they give. */
-static uint32_t calibrate(struct burn *it)
+static uint32_t calibrate(struct burn *burn)
 {
     for (bool last = false;;) {
-        double ms = run_batch(it, 1);
+        double ms = run_batch(burn, 1);
 
-        verify(it, 1, majority(it), "the others'");
+        verify(burn, 1, majority(burn), "the others'");
         if (last)
-            return majority(it);
-        last = ms > LAUNCH_MS / 8.0 || it->rounds > INT32_MAX / 64;
-        it->rounds = (uint32_t)MAX(1, it->rounds * MIN(LAUNCH_MS / ms, 8));
+            return majority(burn);
+        last = ms > LAUNCH_MS / 8.0 || burn->rounds > INT32_MAX / 64;
+        burn->rounds = (uint32_t)MAX(1, burn->rounds * MIN(LAUNCH_MS / ms, 8));
     }
 }
 
 /* The cycles from the first start to the last end on one SM. */
-static double cycles_of_batch(const struct burn *it)
+static double cycles_of_batch(const struct burn *burn)
 {
-    uint64_t start = it->results->start, end = start;
+    uint64_t start = burn->results->start, end = start;
 
-    for (const struct result *result = it->results;
-         result < it->results + (size_t)BATCH * it->blocks; result++)
-        if (result->sm == it->results->sm) {
+    for (const struct result *result = burn->results;
+         result < burn->results + (size_t)BATCH * burn->blocks; result++)
+        if (result->sm == burn->results->sm) {
             start = MIN(start, result->start);
             end = MAX(end, result->end);
         }
     return (double)(end - start);
 }
 
-static void sustain(struct burn *it, uint32_t expected, int64_t duration_ms)
+static void sustain(struct burn *burn, uint32_t expected, int64_t duration_ms)
 {
     static double rates[SAMPLES], clocks[SAMPLES];
-    double flops = 2.0 * it->kernel->accumulators * it->kernel->products * it->rounds *
-                   BLOCK_THREADS * it->blocks * BATCH;
+    double flops = 2.0 * burn->kernel->accumulators * burn->kernel->products * burn->rounds *
+                   BLOCK_THREADS * burn->blocks * BATCH;
     double elapsed = 0;
     size_t count = 0;
 
@@ -214,40 +220,40 @@ static void sustain(struct burn *it, uint32_t expected, int64_t duration_ms)
             begin_step("burn, %" PRId64 " of %" PRId64 " s", second = (int64_t)elapsed / 1000,
                        (duration_ms + 999) / 1000);
 
-        double ms = run_batch(it, BATCH);
-        verify(it, BATCH, expected, "the others'");
+        double ms = run_batch(burn, BATCH);
+        verify(burn, BATCH, expected, "the others'");
         rates[count % SAMPLES] = flops / ms / 1e6;
-        clocks[count % SAMPLES] = cycles_of_batch(it) / ms;
+        clocks[count % SAMPLES] = cycles_of_batch(burn) / ms;
         elapsed += MAX(ms, LAUNCH_MS / 2.0);
     }
-    if (it->kernel->products > 1)
+    if (burn->kernel->products > 1)
         emit_number(KEY_gpu_tensor_gflops, (int64_t)MIN(median(rates, MIN(count, SAMPLES)), 1e18));
     emit_number(KEY_gpu_burn_khz, (int64_t)MIN(median(clocks, MIN(count, SAMPLES)), 1e18));
 }
 
 void run_burn(const struct test_context *test)
 {
-    static struct burn it;
+    static struct burn burn;
     int64_t sms = 0;
 
     begin_step("burn");
-    choose_kernel(&it, test);
-    it.rounds = KNOWN_ROUNDS;
-    it.blocks = BLOCKS_PER_SM * (unsigned)test->sms;
+    choose_kernel(&burn, test);
+    burn.rounds = KNOWN_ROUNDS;
+    burn.blocks = BLOCKS_PER_SM * (unsigned)test->sms;
     /* The self-test's buffers have a word for each of at least as many threads. */
-    it.out = test->out;
-    it.results = (void *)test->sent;
-    MUST(cuMemAlloc_v2, &it.in, sizeof(uint16_t) * 2 * BLOCK_THREADS * HALVES_PER_THREAD);
+    burn.out = test->out;
+    burn.results = (void *)test->sent;
+    MUST(cuMemAlloc_v2, &burn.in, sizeof(uint16_t) * 2 * BLOCK_THREADS * HALVES_PER_THREAD);
 
     /* A vote alone would pass a GPU that computes nothing. */
-    send_input(&it, true);
-    run_batch(&it, 1);
-    verify(&it, 1, known_hash(it.kernel), "the host's");
+    send_input(&burn, true);
+    run_batch(&burn, 1);
+    verify(&burn, 1, known_hash(burn.kernel), "the host's");
 
-    send_input(&it, false);
-    sustain(&it, calibrate(&it), test->query->amounts[STAGE_BURN]);
+    send_input(&burn, false);
+    sustain(&burn, calibrate(&burn), test->query->stages.amounts[STAGE_BURN]);
     for (size_t sm = 0; sm < MOST_SM_ID; sm++)
-        sms += it.sms_seen[sm];
+        sms += burn.sms_seen[sm];
     emit_number(KEY_gpu_burn_sms, sms);
     emit_number(KEY_gpu_burn_errors, 0);
 }

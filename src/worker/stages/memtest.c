@@ -47,10 +47,10 @@ struct memtest {
 };
 
 /* Returns the milliseconds that it took. */
-static double sweep_ranges(const struct memtest *it, const struct range *ranges, size_t count,
+static double sweep_ranges(const struct memtest *memtest, const struct range *ranges, size_t count,
                            struct sweep sweep, uint32_t seed)
 {
-    CUdeviceptr report = it->report;
+    CUdeviceptr report = memtest->report;
     uint64_t cell = 0;
 
     timer_start();
@@ -58,25 +58,25 @@ static double sweep_ranges(const struct memtest *it, const struct range *ranges,
         for (size_t done = 0, size; done < range->size; done += size, cell += size / CELL) {
             CUdeviceptr start = range->start + done;
 
-            size = MIN(range->size - done, it->launch_size);
+            size = MIN(range->size - done, memtest->launch_size);
             void *arguments[] = {&start, &cell, &seed, &sweep.invert, &sweep.mode, &report};
             unsigned blocks = (unsigned)(size / BLOCK), width = MIN(blocks, ROW);
-            MUST(cuLaunchKernel, it->kernel, width, blocks / width, 1, BLOCK_THREADS, 1, 1, 0, NULL,
-                 arguments, NULL);
+            MUST(cuLaunchKernel, memtest->kernel, width, blocks / width, 1, BLOCK_THREADS, 1, 1, 0,
+                 NULL, arguments, NULL);
         }
     return timer_stop();
 }
 
-static void clear_report(const struct memtest *it)
+static void clear_report(const struct memtest *memtest)
 {
-    MUST(cuMemsetD32_v2, it->report, 0, sizeof(struct report) / sizeof(uint32_t));
+    MUST(cuMemsetD32_v2, memtest->report, 0, sizeof(struct report) / sizeof(uint32_t));
 }
 
-static struct report read_report(const struct memtest *it, uint64_t blocks)
+static struct report read_report(const struct memtest *memtest, uint64_t blocks)
 {
     struct report report = {0};
 
-    MUST(cuMemcpyDtoH_v2, &report, it->report, sizeof report);
+    MUST(cuMemcpyDtoH_v2, &report, memtest->report, sizeof report);
     emit_call("the kernel's result");
     if (report.blocks != blocks)
         emit_wrong("%" PRIu64 " blocks ran, not %" PRIu64, report.blocks, blocks);
@@ -84,19 +84,19 @@ static struct report read_report(const struct memtest *it, uint64_t blocks)
 }
 
 /* A check that cannot fail would pass any memory. */
-static void find_planted_error(const struct memtest *it, CUdeviceptr scratch)
+static void find_planted_error(const struct memtest *memtest, CUdeviceptr scratch)
 {
     struct range range = {scratch, BLOCK};
     uint32_t word = 0;
 
-    clear_report(it);
-    sweep_ranges(it, &range, 1, fill, 0);
+    clear_report(memtest);
+    sweep_ranges(memtest, &range, 1, fill, 0);
     MUST(cuMemcpyDtoH_v2, &word, scratch, sizeof word);
     word ^= 1;
     MUST(cuMemcpyHtoD_v2, scratch, &word, sizeof word);
-    sweep_ranges(it, &range, 1, check_and_invert, 0);
+    sweep_ranges(memtest, &range, 1, check_and_invert, 0);
 
-    struct report report = read_report(it, 2);
+    struct report report = read_report(memtest, 2);
     if (report.wrong_words != 1)
         emit_wrong("the check found %" PRIu64 " errors, not the one that was planted",
                    report.wrong_words);
@@ -115,37 +115,37 @@ static size_t bytes_to_test(const struct test_context *test)
     return free_memory - free_memory / 1024;
 }
 
-static void allocate_ranges(struct memtest *it, size_t wanted)
+static void allocate_ranges(struct memtest *memtest, size_t wanted)
 {
-    for (size_t size = LARGEST_RANGE; size >= SMALLEST_RANGE && it->count < MOST_RANGES;) {
+    for (size_t size = LARGEST_RANGE; size >= SMALLEST_RANGE && memtest->count < MOST_RANGES;) {
         struct range range = {.size = size};
-        CUresult result = size > wanted - it->bytes ? CUDA_ERROR_OUT_OF_MEMORY
-                                                    : TRY(cuMemAlloc_v2, &range.start, size);
+        CUresult result = size > wanted - memtest->bytes ? CUDA_ERROR_OUT_OF_MEMORY
+                                                         : TRY(cuMemAlloc_v2, &range.start, size);
 
         if (result == CUDA_ERROR_OUT_OF_MEMORY) {
             size /= 2;
             continue;
         }
         must(result);
-        it->ranges[it->count++] = range;
-        it->bytes += size;
+        memtest->ranges[memtest->count++] = range;
+        memtest->bytes += size;
     }
     /* Another program has taken the memory since it was counted, and a part proves little. */
-    if (!it->bytes ||
-        (it->bytes < wanted - wanted / 100 && it->bytes + 8 * SMALLEST_RANGE < wanted)) {
+    if (!memtest->bytes ||
+        (memtest->bytes < wanted - wanted / 100 && memtest->bytes + 8 * SMALLEST_RANGE < wanted)) {
         emit_call("cuMemAlloc_v2");
         must(CUDA_ERROR_OUT_OF_MEMORY);
     }
 }
 
 /* As large as the GPU fills in FILL_MS, which keeps well within a display's watchdog. */
-static void size_launches(struct memtest *it)
+static void size_launches(struct memtest *memtest)
 {
-    struct range first = {it->ranges->start, MIN(it->ranges->size, FIRST_LAUNCH)};
-    double size = (double)first.size * FILL_MS / sweep_ranges(it, &first, 1, fill, 0);
+    struct range first = {memtest->ranges->start, MIN(memtest->ranges->size, FIRST_LAUNCH)};
+    double size = (double)first.size * FILL_MS / sweep_ranges(memtest, &first, 1, fill, 0);
     size_t row = (size_t)ROW * BLOCK;
 
-    it->launch_size = row * MAX(1, (size_t)MIN(size, (double)LARGEST_RANGE) / row);
+    memtest->launch_size = row * MAX(1, (size_t)MIN(size, (double)LARGEST_RANGE) / row);
 }
 
 static _Noreturn void fail(struct report *report)
@@ -173,36 +173,36 @@ static _Noreturn void fail(struct report *report)
 
 void run_memtest(const struct test_context *test)
 {
-    static struct memtest it;
-    int64_t passes = test->query->amounts[STAGE_MEMTEST];
+    static struct memtest memtest;
+    int64_t passes = test->query->stages.amounts[STAGE_MEMTEST];
     double ms = 0;
 
     begin_step("memtest");
-    it.kernel = compile(memtest_ptx, "memtest");
-    it.report = test->in;
-    it.launch_size = FIRST_LAUNCH;
-    find_planted_error(&it, test->out);
-    allocate_ranges(&it, bytes_to_test(test));
-    emit_number(KEY_gpu_memtest_bytes, (int64_t)it.bytes);
-    size_launches(&it);
+    memtest.kernel = compile(memtest_ptx, "memtest");
+    memtest.report = test->in;
+    memtest.launch_size = FIRST_LAUNCH;
+    find_planted_error(&memtest, test->out);
+    allocate_ranges(&memtest, bytes_to_test(test));
+    emit_number(KEY_gpu_memtest_bytes, (int64_t)memtest.bytes);
+    size_launches(&memtest);
 
     for (int64_t pass = 1; pass <= passes; pass++) {
         uint32_t seed = (uint32_t)pass * 0x7feb352dU;
 
         begin_step("memtest %" PRId64 " of %" PRId64, pass, passes);
-        clear_report(&it);
+        clear_report(&memtest);
         /* Each sweep covers everything before the next, so that no cache answers for the memory. */
-        ms += sweep_ranges(&it, it.ranges, it.count, fill, seed);
-        ms += sweep_ranges(&it, it.ranges, it.count, check_and_invert, seed);
-        ms += sweep_ranges(&it, it.ranges, it.count, check_inverse, seed);
+        ms += sweep_ranges(&memtest, memtest.ranges, memtest.count, fill, seed);
+        ms += sweep_ranges(&memtest, memtest.ranges, memtest.count, check_and_invert, seed);
+        ms += sweep_ranges(&memtest, memtest.ranges, memtest.count, check_inverse, seed);
 
-        struct report report = read_report(&it, 3 * (it.bytes / BLOCK));
+        struct report report = read_report(&memtest, 3 * (memtest.bytes / BLOCK));
         if (report.wrong_words)
             fail(&report);
     }
     emit_number(KEY_gpu_memtest_errors, 0);
     emit_number(KEY_gpu_memtest_mbs,
-                (int64_t)MIN(4 * (double)it.bytes * (double)passes / ms / 1000, 1e18));
-    for (size_t i = 0; i < it.count; i++)
-        MUST(cuMemFree_v2, it.ranges[i].start);
+                (int64_t)MIN(4 * (double)memtest.bytes * (double)passes / ms / 1000, 1e18));
+    for (size_t i = 0; i < memtest.count; i++)
+        MUST(cuMemFree_v2, memtest.ranges[i].start);
 }

@@ -4,12 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "model/stages.h"
 #include "model/worker_error.h"
-#include "worker/worker.h"
-
-/* More than any GPU has: a driver that claims more is not believed, or given gigabytes. */
-enum { MOST_SMS = 4096, MOST_THREADS_PER_SM = 8192 };
 
 void begin_step(const char *pattern, ...)
 {
@@ -56,88 +51,4 @@ CUfunction compile(const char *ptx, const char *name)
 void launch(CUfunction kernel, unsigned blocks, void **arguments)
 {
     MUST(cuLaunchKernel, kernel, blocks, 1, 1, BLOCK_THREADS, 1, 1, 0, NULL, arguments, NULL);
-}
-
-/* Twice the blocks that the GPU holds at once, so that every SM fills, drains and fills again. */
-static unsigned count_blocks(const struct test_context *test)
-{
-    int sms = test->sms, threads = attribute(test, ATTR_MAX_THREADS_PER_MULTIPROCESSOR);
-
-    if (sms < 1 || sms > MOST_SMS || threads < BLOCK_THREADS || threads > MOST_THREADS_PER_SM)
-        emit_wrong("no GPU has %d SMs of %d threads", sms, threads);
-    return (unsigned)(2 * sms * (threads / BLOCK_THREADS));
-}
-
-static void open_context(struct test_context *test)
-{
-    begin_step("context");
-    MUST(cuInit, 0);
-    MUST(cuDeviceGet, &test->device, test->query->tested_gpu);
-    test->sms = attribute(test, ATTR_MULTIPROCESSOR_COUNT);
-    test->blocks = count_blocks(test);
-    test->threads = (size_t)test->blocks * BLOCK_THREADS;
-    test->size = test->threads * sizeof(uint32_t);
-    MUST(cuCtxCreate_v2, &test->context, 0, test->device);
-
-    begin_step("allocate");
-    MUST(cuMemGetInfo_v2, &test->free_memory, &test->total_memory);
-    if (test->free_memory <= INT64_MAX && test->query->needs & NEED_TEST)
-        emit_number(KEY_gpu_free_memory, (int64_t)test->free_memory);
-    MUST(cuMemAlloc_v2, &test->in, test->size);
-    MUST(cuMemAlloc_v2, &test->out, test->size);
-
-    test->sent = host_alloc(2 * test->size);
-    test->received = test->sent + test->threads;
-}
-
-static void wait_for_start(enum key key)
-{
-    sigset_t signals;
-
-    /* The signal has been blocked since the fork, so none of the driver's threads takes it. */
-    sigemptyset(&signals);
-    sigaddset(&signals, START_SIGNAL);
-    emit_text(key, STAGE_WAITING);
-    emit_flush();
-    sigwait(&signals, &(int){0});
-}
-
-/* An integrated GPU's memory is the host's, so its use says nothing of jobs. */
-static void stop_if_in_use(const struct test_context *test)
-{
-    size_t used = test->total_memory - MIN(test->free_memory, test->total_memory);
-
-    if (used > test->total_memory / 10 && used > 2048 * MIB && !attribute(test, ATTR_INTEGRATED)) {
-        emit_number(KEY_gpu_memory_in_use, (int64_t)MIN(used, INT64_MAX));
-        emit_end();
-    }
-}
-
-void run_stages(const struct query *query)
-{
-    static const struct {
-        void (*run)(const struct test_context *test);
-        enum key key;
-        enum sharing sharing;
-    } rows[STAGE_COUNT] = {
-#define STAGE(id, name, function, sharing, ...) \
-    {function, KEY_gpu_##name##_stage, SHARING_##sharing},
-#include "model/stages.def"
-    };
-    static struct test_context test;
-
-    test.query = query;
-    open_context(&test);
-    for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-        if (!(query->needs & NEED_STAGE(stage)))
-            continue;
-        if (rows[stage].sharing != SHARING_PEERS)
-            wait_for_start(rows[stage].key);
-        emit_text(rows[stage].key, STAGE_RUNNING);
-        rows[stage].run(&test);
-        emit_text(rows[stage].key, STAGE_PASSED);
-        if (stage == STAGE_TEST && query->needs & NEED_IDLE_GPU)
-            stop_if_in_use(&test);
-    }
-    begin_step(STEP_DONE);
 }

@@ -25,7 +25,6 @@ struct test_context {
 /* A stage returns only if it passed. Any failure ends the worker. */
 #define STAGE(id, name, function, ...) void function(const struct test_context *test);
 #include "model/stages.def"
-#undef STAGE
 
 /* Sends the name of the step, so that a failure can name it. */
 void begin_step(const char *pattern, ...) PRINTF_LIKE(1);

@@ -7,7 +7,7 @@
 
 #define REQUIRED(symbol, ...) __attribute__((visibility("default"))) CUresult symbol(__VA_ARGS__);
 #define OPTIONAL REQUIRED
-#include "model/cuda_calls.def"
+#include "hardware/cuda_calls.def"
 
 /* A handle is not its index, so that code which confuses the two fails. */
 enum { FIRST_HANDLE = 1000 };

@@ -4,6 +4,7 @@
 
 #include "api.h"
 #include "base/str.h"
+#include <stdio.h>
 
 #define GPU (&profile.gpus[current])
 #define ARGUMENT(type, n) (*(type *)arguments[n])
@@ -117,7 +118,7 @@ static double run_burn(size_t blocks, void **arguments, bool corrupt)
                    : strstr(loaded.source, "k16")  ? 16
                    : strstr(loaded.source, "n8k8") ? 8
                                                    : 1;
-    int accumulators = (int)strtol(strstr(loaded.source, "d<") + 2, NULL, 10);
+    int accumulators = products > 8 ? 64 : products > 1 ? 32 : 16;
     double ms = 2.0 * accumulators * products * rounds * 256 * (double)blocks /
                 (double)GPU->tensor_tflops / 1e9;
 
@@ -146,6 +147,15 @@ static struct CUfunc_st functions[] = {{"scramble", run_scramble},
                                        {"memtest", run_memtest},
                                        {"burn", run_burn}};
 
+static void save_ptx(const char *text)
+{
+    char path[NAME_SIZE + sizeof "/XXXXXX"];
+
+    snprintf(path, sizeof path, "%s/XXXXXX", profile.ptx_folder);
+    if (*profile.ptx_folder)
+        dprintf(mkstemp(path), "%s", text);
+}
+
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     ENTER_CONTEXT;
@@ -154,6 +164,7 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
         enter("cache-file", current);
     if (*profile.rejected && strstr(image, profile.rejected))
         return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    save_ptx(image);
     loaded.source = image;
     *module = injected.nonsense ? NULL : &loaded;
     return CUDA_SUCCESS;

@@ -56,6 +56,7 @@ static void read_line(const char *key, const char *text)
         {"name", NULL, gpu->name},
         {"pci_address", NULL, gpu->pci_address},
         {"log", NULL, profile.log},
+        {"ptx_folder", NULL, profile.ptx_folder},
     };
 
     for (size_t i = 0; i < COUNT(settings); i++)

@@ -13,6 +13,7 @@
  *     blind 1                       the memory test sees no error, and the burn computes nothing
  *     rejected TEXT                 PTX that has this text does not compile
  *     log FILE                      list every call there
+ *     ptx_folder FOLDER             save each kernel there
  *
  * The actions are fail N, hang, sleep MS, crash, exit N, print, flood, fork, nonsense N and
  * corrupt. $FAKE_CUDA_NAME names every GPU, with bytes that a line cannot hold.
@@ -33,7 +34,7 @@ struct fake_gpu {
 
 extern struct profile {
     int64_t cuda_version, count, stale_answers, noisy, blind;
-    char log[NAME_SIZE], rejected[NAME_SIZE];
+    char log[NAME_SIZE], ptx_folder[NAME_SIZE], rejected[NAME_SIZE];
     struct fake_gpu gpus[MAX_GPUS];
     int gpu_count;
 } profile;

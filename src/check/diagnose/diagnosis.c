@@ -1,0 +1,90 @@
+/* Why CUDA does not work, decided from the driver's answer and the evidence together. */
+#include "base/arena.h"
+#include "base/str.h"
+#include "check/check.h"
+#include "check/diagnose/explain.h"
+
+static const struct diagnosis {
+    enum cause cause;
+    enum step { ANSWER, SETUP, REST } step;
+    const char *(*explain)(const struct host *host);
+    const char *(*explain_cards)(const struct host *host, struct card_states cards);
+} diagnoses[] = {
+#define CAUSE(...)
+#define DIAGNOSIS(id, step, ...) {CAUSE_##id, step, explain_##id, NULL},
+#define CARDS_DIAGNOSIS(id, step, ...) {CAUSE_##id, step, NULL, explain_##id},
+#include "check/causes.def"
+};
+
+static struct result *first_diagnosis(const struct host *host, struct card_states cards,
+                                      enum step step)
+{
+    for (const struct diagnosis *row = diagnoses; row < diagnoses + COUNT(diagnoses); row++) {
+        const char *message = row->step != step ? NULL
+                              : row->explain    ? row->explain(host)
+                                                : row->explain_cards(host, cards);
+
+        if (message)
+            return failure_new(row->cause, message);
+    }
+    return NULL;
+}
+
+/* With of_all, a card explains the failure only if no other could have worked. */
+static struct result *first_card_fault(const struct host *host, struct card_states cards,
+                                       bool of_all)
+{
+    const struct result *certain = NULL, *unsupported = NULL;
+
+    if (of_all ? !evidence_decides(host) : !error_is_vague(host))
+        return NULL;
+    for (size_t i = 0; i < cards.count; i++) {
+        const struct card_state *state = &cards.at[i];
+        const struct result **first =
+            state->fault_kind == FAULT_UNSUPPORTED ? &unsupported : &certain;
+
+        if (of_all && !is_passed_through(state->card) &&
+            (!state->fault || state->fault_kind == FAULT_SUSPECT))
+            return NULL;
+        *first = *first ? *first : state->fault;
+    }
+    if (!certain && !(of_all && unsupported))
+        return NULL;
+
+    struct result *failure = CLONE(*(certain ? certain : unsupported));
+    /* A module that turns its only GPU down unloads itself, and scripts know that name. */
+    if (host->nvidia_loaded == 0 && !streq(failure->cause, cause_name(CAUSE_off_the_bus)))
+        failure->cause = cause_name(CAUSE_no_module);
+    return failure;
+}
+
+struct result *diagnose(const struct host *host, struct card_states cards)
+{
+    struct result *failure = first_diagnosis(host, cards, ANSWER);
+
+    failure = failure ? failure : first_card_fault(host, cards, true);
+    failure = failure ? failure : first_diagnosis(host, cards, SETUP);
+    failure = failure ? failure : first_card_fault(host, cards, false);
+    /* The last row explains anything. */
+    failure = failure ? failure : first_diagnosis(host, cards, REST);
+    failure->evidence = describe_evidence(host);
+    return failure;
+}
+
+/* A snapshot may hold a failure of cuInit that a look-up of cuda_version would never have met. */
+static bool error_matters(const struct worker_error *error, unsigned needs)
+{
+    enum call call = failed_call(error);
+
+    if (call == CALL_NONE || call == CALL_dlopen || call == CALL_cuDriverGetVersion ||
+        error->code == CUDA_ERROR_STUB_LIBRARY)
+        return needs & NEED_LIBRARY;
+    return needs & (call == CALL_SYSINFO ? NEED_SYSTEM | NEED_INIT : NEED_INIT);
+}
+
+bool driver_fails(const struct host *host, unsigned needs)
+{
+    return host->damage || (is_error(host->error) && error_matters(host->error, needs)) ||
+           (needs & NEED_INIT && !host->gpu_count && host->device_count <= 0) ||
+           (needs & NEED_ON_PATH && host->libcuda_off_path == 1);
+}

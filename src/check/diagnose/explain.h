@@ -1,0 +1,24 @@
+/* The functions of the diagnoses in causes.def. Each returns what is wrong, or NULL. */
+#ifndef CHECK_DIAGNOSE_EXPLAIN_H
+#define CHECK_DIAGNOSE_EXPLAIN_H
+
+#include "check/describe.h"
+#include "check/evidence.h"
+#include "model/card.h"
+#include "model/events.h"
+#include "model/machine.h"
+#include "model/worker_error.h"
+
+#define CAUSE(...)
+#define DIAGNOSIS(id, ...) const char *explain_##id(const struct host *host);
+#define CARDS_DIAGNOSIS(id, ...) \
+    const char *explain_##id(const struct host *host, struct card_states cards);
+#define CARD_FAULT(id, ...) \
+    const char *explain_##id(const struct host *host, const struct card_state *state);
+#include "check/causes.def"
+
+/* Each returns what is wrong with CUDA's environment variables, or NULL. */
+const char *environment_hides_all(const struct host *host);
+const char *environment_mistake(const struct host *host);
+
+#endif

@@ -1,0 +1,67 @@
+/* The outcome and the figures of each GPU test. */
+#include "model/stages.h"
+#include "base/str.h"
+#include "check/health/health.h"
+#include "fields/value.h"
+
+static const char *figure(const struct subject *subject, enum field_id id)
+{
+    return value_short(&own_fields[id], field_value(&own_fields[id], subject));
+}
+
+static const char *stage_figures(const struct subject *subject, enum stage stage)
+{
+    switch (stage) {
+    case STAGE_MEASURE:
+        return arena_printf(
+            "%s, %s in memory, %s in, %s out", figure(subject, FIELD_measured_fp32_gflops),
+            figure(subject, FIELD_measured_bandwidth_gbs), figure(subject, FIELD_measured_h2d_gbs),
+            figure(subject, FIELD_measured_d2h_gbs));
+    case STAGE_MEMTEST:
+        return arena_printf("%s at %s", figure(subject, FIELD_memtest_bytes),
+                            figure(subject, FIELD_measured_memtest_gbs));
+    case STAGE_BURN:
+        return arena_printf("%s at %s, by %s", figure(subject, FIELD_measured_tensor_tflops),
+                            figure(subject, FIELD_measured_clock_rate),
+                            figure(subject, FIELD_burn_kernel));
+    case STAGE_P2P:
+        return peer_rate(subject->gpu, -1) == UNKNOWN
+                   ? NULL
+                   : arena_printf("%s at the slowest", figure(subject, FIELD_measured_peer_gbs));
+    default:
+        return arena_printf("%s free", figure(subject, FIELD_free_memory));
+    }
+}
+
+struct result *check_stages(const struct health *health)
+{
+    const struct subject *subject = health->subject;
+    struct result *results = NULL, *verdict = check_test(subject, &health->checks->stages);
+    const char *stopped_at = NULL;
+    bool only_light = true;
+
+    FOR_EACH_STAGE (stage) {
+        bool passed = stage_passed(subject->gpu, stage);
+
+        only_light &= !health->checks->stages.has[stage] || stages[stage].traits & IS_IN_HEALTH;
+        if (!passed && !stopped_at && stage_was_asked(subject->gpu, stage))
+            stopped_at = stages[stage].name;
+        if (passed && stage_figures(subject, stage)) {
+            struct result *pass = result_new(OUTCOME_PASS, "%s", stage_figures(subject, stage));
+
+            pass->check = stages[stage].name;
+            results_add(&results, pass);
+        }
+    }
+    /* A busy GPU is healthy, but is not accepted without the tests that need an idle one. */
+    if (verdict && verdict->status == STATUS_BUSY && only_light)
+        verdict = result_new(OUTCOME_NOTE, "%s", verdict->message);
+    else if (verdict)
+        verdict->check = stopped_at;
+    else if (!stage_was_asked(subject->gpu, STAGE_TEST))
+        verdict = result_new(
+            OUTCOME_NOTE, "not run: %s",
+            or_else(why_skip_selftest(subject->host, subject->gpu), "the snapshot has none"));
+    results_add(&results, verdict);
+    return results;
+}

@@ -1,0 +1,154 @@
+/* The one table of fields. Look-up, --list, --require, --compare and every writer run off it. */
+#ifndef FIELDS_FIELDS_H
+#define FIELDS_FIELDS_H
+
+#include "model/query.h"
+#include "model/verdict.h"
+
+enum field_id {
+#define FIELD(name, ...) FIELD_##name,
+#include "fields/fields.def"
+    FIELD_COUNT
+};
+
+/* A card is a physical GPU as the kernel sees it. A CUDA GPU has its card's fields too. */
+enum scope { SCOPE_GPU, SCOPE_CARD, SCOPE_HOST };
+
+enum unit {
+    UNIT_TEXT,
+    UNIT_VERSION,
+    UNIT_LIST,
+    /* The rest are numbers. */
+    UNIT_COUNT,
+    UNIT_BOOL,
+    UNIT_BYTES,
+    UNIT_KHZ,
+    UNIT_BITS,
+    UNIT_ENUM,
+    UNIT_MASK,
+    UNIT_PCI_ID,
+    UNIT_GBS,
+    UNIT_GFLOPS,
+    UNIT_TFLOPS,
+    UNIT_SECONDS,
+};
+
+/* In the order in which --all shows them. */
+enum group {
+    GROUP_HOST,
+    GROUP_IDENTITY,
+    GROUP_TEST,
+    GROUP_COMPUTE,
+    GROUP_BUILD,
+    GROUP_MEMORY,
+    GROUP_MODE,
+    GROUP_PLACE, /* differs from GPU to GPU in a healthy fleet */
+    GROUP_LINK,
+    GROUP_LOG,
+    GROUP_LAUNCH,
+    GROUP_FEATURE,
+    GROUP_SHARING,
+    GROUP_POOL,
+    GROUP_INTEROP,
+    GROUP_TEXTURE,
+    GROUP_SURFACE,
+    GROUP_UNNAMED,
+    GROUP_COUNT
+};
+
+enum trait {
+    TRAIT_VARIES = 1 << 0,     /* like GROUP_PLACE, it is no sign of an odd host */
+    TRAIT_DERIVED = 1 << 1,    /* it differs only where another field does */
+    TRAIT_FROM_ARCH = 1 << 2,  /* it needs a row in arch.def */
+    TRAIT_MEASURED = 1 << 3,   /* a noisy rate */
+    TRAIT_POSITIONAL = 1 << 4, /* it depends on the GPU's index */
+    TRAIT_NOTED = 1 << 5,      /* an odd value is only a note, unless the field is named */
+};
+
+/* A number or a text, as the field's unit says. Unavailable is UNKNOWN and NULL. */
+struct value {
+    int64_t number;
+    const char *text;
+};
+
+struct field {
+    const char *name;
+    const char *aliases; /* separated by spaces */
+    const char *meaning;
+    const char *constants; /* of an enum or a mask: "0=default 2=prohibited" */
+    enum field_id peak;    /* the field that a measured rate is shown against, if not 0 */
+    enum scope scope;
+    enum unit unit;
+    enum group group;
+    enum stage stage; /* the GPU test that gives it */
+    unsigned traits, needs;
+    uint8_t inputs[5]; /* the ids of the attributes that it is derived from */
+
+    /* An attribute has an id, and any other field a getter. */
+    enum attr_id id;
+    struct value (*get)(const struct subject *subject);
+};
+
+struct fields {
+    const struct field **at;
+    size_t count;
+};
+
+extern const struct field own_fields[FIELD_COUNT];
+#define FIELD_NAMED(name) (&own_fields[FIELD_##name])
+
+/* Every field with a name, attributes included. */
+struct fields known_fields(void);
+
+/* The attribute's field, which is attribute_N if the table has no row for the id. */
+const struct field *attr_field(enum attr_id id);
+
+/* The field attribute_N, whether or not the id has a name as well. */
+const struct field *raw_attr_field(enum attr_id id);
+
+/* What "every field" is for this fleet: with the ids that answered, and the self-test if it ran. */
+struct fields fleet_fields(const struct verdicts *verdicts, bool of_cards);
+
+bool fields_have(struct fields fields, const struct field *field);
+
+/* Makes the query ask for all that the field is made from. */
+void query_add(struct query *query, const struct field *field);
+
+static inline bool is_host_field(const struct field *field)
+{
+    return field->scope == SCOPE_HOST;
+}
+
+/* Whether the kernel alone gives the field. */
+static inline bool is_on_cards(const struct field *field)
+{
+    return field->scope == SCOPE_CARD || (is_host_field(field) && !(field->needs & NEED_LIBRARY)) ||
+           field == FIELD_NAMED(driver_version);
+}
+
+static inline bool is_numeric(const struct field *field)
+{
+    return field->unit >= UNIT_COUNT;
+}
+
+/* Measured rates are counted in tenths of their unit, but for a clock. */
+static inline bool is_in_tenths(const struct field *field)
+{
+    return field->traits & TRAIT_MEASURED && field->unit != UNIT_KHZ;
+}
+
+static inline bool is_known(struct value value)
+{
+    return value.number != UNKNOWN || value.text;
+}
+
+static inline struct value field_value(const struct field *field, const struct subject *subject)
+{
+    if (field->id && subject->gpu)
+        return (struct value){attr(subject->gpu, field->id), NULL};
+    if (field->scope == SCOPE_GPU ? !subject->gpu : field->scope == SCOPE_CARD && !subject->card)
+        return (struct value){UNKNOWN, NULL};
+    return field->get(subject);
+}
+
+#endif

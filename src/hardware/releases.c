@@ -1,0 +1,58 @@
+#include "hardware/releases.h"
+
+static const struct release {
+    int16_t number, ptx, branch;
+} releases[] = {
+#define RELEASE(major, minor, ptx_major, ptx_minor, branch) \
+    {1000 * (major) + 10 * (minor), 100 * (ptx_major) + (ptx_minor), branch},
+#include "hardware/releases.def"
+};
+
+static struct release find_release(int64_t number)
+{
+    for (size_t i = 0; i < COUNT(releases); i++)
+        if (releases[i].number == number / 10 * 10)
+            return releases[i];
+    return (struct release){0};
+}
+
+const char *release_text(int64_t release)
+{
+    return release > 0 ? arena_printf("%" PRId64 ".%" PRId64, release / 1000, release % 1000 / 10)
+                       : NULL;
+}
+
+const char *ptx_text(int64_t version)
+{
+    return version > 0 ? arena_printf("%" PRId64 ".%" PRId64, version / 100, version % 100) : NULL;
+}
+
+int64_t newest_ptx(int64_t release)
+{
+    return find_release(release).ptx ? find_release(release).ptx : UNKNOWN;
+}
+
+int64_t first_release_for_ptx(int version)
+{
+    for (size_t i = 0; i < COUNT(releases); i++)
+        if (releases[i].ptx >= version)
+            return releases[i].number;
+    return UNKNOWN;
+}
+
+int64_t first_driver_branch(int64_t release)
+{
+    return find_release(release).branch ? find_release(release).branch : UNKNOWN;
+}
+
+int64_t newest_toolkit(struct capability capability, int64_t driver)
+{
+    int64_t first = first_toolkit(capability), last = last_toolkit(capability);
+
+    if (first == UNKNOWN || driver < first)
+        return UNKNOWN;
+    if (last != UNKNOWN)
+        return MIN(last, driver);
+    /* A major release that the table lacks may have dropped the GPU. */
+    return driver / 1000 <= releases[COUNT(releases) - 1].number / 1000 ? driver : UNKNOWN;
+}
