@@ -69,8 +69,8 @@ $(BUILD)/main/%.o: %.c $(BUILD)/flags
 $(BUILD)/main/src/supervisor/launch_image.o: $(BUILD)/cuprobe-worker
 
 # The compiler's lists of dependencies leave out embedded files.
-$(foreach object,$(MAIN_OBJECTS) $(WORKER_OBJECTS),$(if $(findstring /stages/,$(object)),$(object))): \
-	$(wildcard src/worker/stages/*.ptx)
+$(foreach object,$(MAIN_OBJECTS) $(WORKER_OBJECTS),$(if $(findstring /src/worker/,$(object)),$(object))): \
+	$(wildcard src/worker/*/*.ptx)
 
 # With -fPIE in place of -fPIC the worker links, and crashes under the loader of glibc 2.17.
 # Link-time optimisation would lose the pins to its symbols.

@@ -2,11 +2,12 @@
 
 FAKE_SOURCES := tests/harness/fake/profile.c tests/harness/fake/devices.c src/base/str.c
 FAKE_FLAGS = $(BASE_FLAGS) -O2 -fPIC -fvisibility=hidden -shared -Wl,-soname,libcuda.so.1
-FAKE_INPUTS := $(wildcard tests/harness/fake/* src/*/*.def) $(BUILD)/flags
+FAKE_INPUTS := $(wildcard tests/harness/fake/* src/*/*.def src/worker/kernels/*) $(BUILD)/flags
 
 $(BUILD)/fake/libcuda.so.1: $(FAKE_INPUTS)
 	@mkdir -p $(@D)
-	$(CC) $(FAKE_FLAGS) -o $@ $(FAKE_SOURCES) tests/harness/fake/context.c tests/harness/fake/kernels.c
+	$(CC) $(FAKE_FLAGS) -o $@ $(FAKE_SOURCES) tests/harness/fake/context.c tests/harness/fake/kernels.c \
+		$(wildcard src/worker/kernels/*.c)
 
 $(BUILD)/fake-old/libcuda.so.1: $(FAKE_INPUTS)
 	@mkdir -p $(@D)
@@ -15,13 +16,16 @@ $(BUILD)/fake-old/libcuda.so.1: $(FAKE_INPUTS)
 $(BUILD)/properties: $(BUILD)/main/tests/cases/properties.o $(filter-out %/src/main.o,$(MAIN_OBJECTS))
 	$(MAIN_CC) $(LINK_FLAGS) -o $@ $^ $(MAIN_LIBS)
 
+$(BUILD)/hash: tests/cases/hash.c $(FAKE_INPUTS)
+	$(CC) $(BASE_FLAGS) -O2 -o $@ $< $(wildcard src/worker/kernels/*.c) src/base/str.c
+
 -include $(BUILD)/main/tests/cases/properties.d
 
 .PHONY: test test-programs test-sanitized test-aarch64 check-gpu check-cluster check-release \
-	bench fuzz lint
+	bench fuzz lint mutants
 
 test-programs: $(BUILD)/cuprobe $(BUILD)/fake/libcuda.so.1 $(BUILD)/fake-old/libcuda.so.1 \
-	$(BUILD)/properties
+	$(BUILD)/properties $(BUILD)/hash
 
 # KIND tells the tests what the build cannot do.
 KIND := $(if $(filter 1,$(STATIC)),static,dynamic)
@@ -40,6 +44,9 @@ test-aarch64:
 check-gpu: $(BUILT_BINARY)
 	@install -D $(BINARY) build/gpu/cuprobe
 	@JOBS=1 LIB=gpu/lib.sh sh tests/harness/run.sh build/gpu real tests/gpu
+
+mutants:
+	@sh tests/mutants/run.sh
 
 check-cluster: test-programs
 	@LIB=cluster/lib.sh sh tests/harness/run.sh $(BUILD) $(KIND) tests/cluster

@@ -1,27 +1,24 @@
-/* Deadlines, in milliseconds on the monotonic clock. */
+/* Deadlines, in milliseconds. */
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
-
-#include <time.h>
 
 #include "base/base.h"
 
 #define NEVER INT64_MAX
 
-static inline int64_t now_ms(void)
-{
-    struct timespec now;
+int64_t monotonic_ms(void);
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
+/* The same, less the time that was discounted. */
+int64_t now_ms(void);
 
-/* How long to sleep on the way to a deadline: a minute at most, so that any type holds it. */
-static inline int ms_until(int64_t deadline)
-{
-    int64_t left = deadline - now_ms();
+/*
+ * While this is on, the caller reads the clock after each sleep. A long gap between two readings
+ * then means that cuprobe was stopped, as by Ctrl-Z, and that time does not count against the
+ * driver.
+ */
+void discount_stops(bool on);
 
-    return (int)MAX(0, MIN(left, 60000));
-}
+/* How long to sleep on the way to a deadline. */
+int ms_until(int64_t deadline);
 
 #endif

@@ -3,6 +3,7 @@
 #include "check/check.h"
 #include "check/describe.h"
 #include "model/card.h"
+#include "model/derive.h"
 #include "model/stages.h"
 #include "model/worker_error.h"
 
@@ -62,10 +63,9 @@ static struct result *failed(const struct subject *subject)
     return failure_new(cause_of(gpu->error),
                        arena_printf("%s failed at the step '%s': %s", gpu_title(gpu),
                                     or_else(gpu->step, "start"),
-                                    is_error(gpu->error) ? error_summary(gpu->error)
-                                    : gpu->memtest_errors > 0 || gpu->burn_errors > 0
-                                        ? "it counted errors"
-                                        : "the test did not report its end"));
+                                    is_error(gpu->error)  ? error_summary(gpu->error)
+                                    : counted_errors(gpu) ? "it counted errors"
+                                                          : "the test did not report its end"));
 }
 
 static struct result *cut_short(const struct gpu *gpu)
@@ -77,23 +77,55 @@ static struct result *cut_short(const struct gpu *gpu)
                                     gpu_title(gpu), host_shortage(gpu)));
 }
 
-/* What a GPU that has passed was not tested for. */
-static struct result *gaps(const struct gpu *gpu)
+static struct result *out_of_time(const struct gpu *gpu)
 {
+    return failure_new(
+        CAUSE_deadline_too_short,
+        arena_printf("%s was still working, at the step '%s', when the %g s allowed ran out",
+                     gpu_title(gpu), or_else(gpu->step, "start"),
+                     (double)gpu->error->timeout_ms / 1000));
+}
+
+/* What a GPU that has passed was not tested for. */
+static struct result *gaps(const struct subject *subject)
+{
+    const struct gpu *gpu = subject->gpu;
+    int64_t sms = attr(gpu, ATTR_MULTIPROCESSOR_COUNT);
+    struct strvec texts = {0};
     struct result *notes = NULL;
 
+    if (gpu->smtest_uncompiled)
+        strvec_push(&texts,
+                    arena_printf("the driver could not compile the tests of these units: %s",
+                                 gpu->smtest_uncompiled));
+    if (gpu->smtest_sms != UNKNOWN && gpu->smtest_sms < sms)
+        strvec_push(&texts, arena_printf("the test of the units reached only %" PRId64
+                                         " of %" PRId64 " SMs",
+                                         gpu->smtest_sms, sms));
     if (gpu->device_mbs == UNKNOWN && stage_passed(gpu, STAGE_MEASURE))
-        notes =
-            result_new(OUTCOME_NOTE, "a GPU has too little free memory to measure its bandwidth");
-    if (gpu->burn_sms != UNKNOWN && gpu->burn_sms < attr(gpu, ATTR_MULTIPROCESSOR_COUNT))
-        results_add(&notes, result_new(OUTCOME_NOTE, "the burn reached only %" PRId64 " SMs of %s",
-                                       gpu->burn_sms, gpu_title(gpu)));
-    if (stage_passed(gpu, STAGE_P2P) && peer_rate(gpu, -1) == UNKNOWN)
-        results_add(
-            &notes,
-            result_new(
-                OUTCOME_NOTE,
-                "a GPU has no peer among those that were tested, so nothing was copied from it"));
+        strvec_push(&texts, "too little memory is free to measure its bandwidth");
+    if (gpu->burn_sms != UNKNOWN && gpu->burn_sms < sms)
+        strvec_push(&texts, arena_printf("the burn reached only %" PRId64 " of %" PRId64 " SMs",
+                                         gpu->burn_sms, sms));
+    if (gpu->burn_bytes == 0)
+        strvec_push(&texts, "no memory was free, so the burn did not test memory");
+    for (size_t i = 0; i < subject->host->gpu_count && gpu->refused_peers; i++)
+        if (list_has(gpu->refused_peers, (int64_t)i))
+            strvec_push(
+                &texts,
+                arena_printf(
+                    "nothing was copied to %s, because the driver allows no more peers (error 711)",
+                    gpu_title(subject->host->gpus[i])));
+    if (stage_passed(gpu, STAGE_P2P) && peer_rate(gpu, -1) == UNKNOWN && !gpu->refused_peers)
+        strvec_push(&texts,
+                    "it has no peer among the GPUs that were tested, so nothing was copied");
+
+    for (size_t i = 0; i < texts.count; i++) {
+        struct result *note = result_new(OUTCOME_NOTE, "%s", texts.at[i]);
+
+        note->subject = gpu_title(gpu);
+        results_add(&notes, note);
+    }
     return notes;
 }
 
@@ -103,9 +135,10 @@ struct result *check_test(const struct subject *subject, const struct stage_list
     enum test_result result = test_result(gpu);
 
     if (result != TEST_NOT_RUN && (result != TEST_PASS || is_error(gpu->error))) {
-        struct result *failure = result == TEST_FAIL  ? failed(subject)
-                                 : host_shortage(gpu) ? cut_short(gpu)
-                                                      : busy(gpu);
+        struct result *failure = result == TEST_FAIL    ? failed(subject)
+                                 : ran_out_of_time(gpu) ? out_of_time(gpu)
+                                 : host_shortage(gpu)   ? cut_short(gpu)
+                                                        : busy(gpu);
         struct strvec card =
             result == TEST_FAIL ? describe_card(subject->host, subject->card) : (struct strvec){0};
 
@@ -120,5 +153,5 @@ struct result *check_test(const struct subject *subject, const struct stage_list
         return failure_new(
             CAUSE_field_unavailable,
             arena_printf("the snapshot has no such self-test of GPU %d", gpu->index));
-    return result == TEST_PASS ? gaps(gpu) : NULL;
+    return result == TEST_PASS ? gaps(subject) : NULL;
 }

@@ -49,8 +49,8 @@ static const enum flag *const companions[] = {FLAGS(FLAG_IGNORE, FLAG_COMPARE, F
                                               FLAGS(FLAG_HOSTS, FLAG_FROM)};
 
 static const enum flag *const single =
-    FLAGS(FLAG_MEMTEST, FLAG_BURN, FLAG_HEALTH, FLAG_LIST, FLAG_ARCH, FLAG_FORMAT, FLAG_OUTPUT,
-          FLAG_HOSTNAME, FLAG_TIMEOUT, FLAG_LIBCUDA, FLAG_SYSROOT, FLAG_DIFF);
+    FLAGS(FLAG_SMTEST, FLAG_MEMTEST, FLAG_BURN, FLAG_HEALTH, FLAG_LIST, FLAG_ARCH, FLAG_FORMAT,
+          FLAG_OUTPUT, FLAG_HOSTNAME, FLAG_TIMEOUT, FLAG_LIBCUDA, FLAG_SYSROOT, FLAG_DIFF);
 
 static bool is_among(enum flag flag, const enum flag *list)
 {

@@ -64,10 +64,11 @@ static const char *read_seconds(const char *text, int64_t *ms)
     return NULL;
 }
 
-static const char *read_passes(const char *text, int64_t *passes)
+static const char *read_passes(const char *text, enum stage stage, struct stage_list *list)
 {
-    *passes = *text ? to_integer(text) : stages[STAGE_MEMTEST].default_amount;
-    return *passes < 1 || *passes > MOST_PASSES
+    int64_t passes = list->amounts[stage] = *text ? to_integer(text) : stages[stage].default_amount;
+
+    return passes < 1 || passes > MOST_PASSES
                ? arena_printf("it takes from 1 to %d passes", MOST_PASSES)
                : NULL;
 }
@@ -77,7 +78,8 @@ static int64_t default_timeout(const struct stage_list *list)
     int64_t ms = TIMEOUT_MS;
 
     FOR_EACH_STAGE (stage)
-        if (list->has[stage] && !(stages[stage].traits & IS_IN_HEALTH))
+        if (list->has[stage] && (!(stages[stage].traits & IS_IN_HEALTH) ||
+                                 list->amounts[stage] > stages[stage].default_amount))
             ms += stage_budget(list, stage) * (takes_turns(stage) ? TURNS : 1);
     return ms;
 }
@@ -117,7 +119,9 @@ static const char *read_argument(struct plan *plan, enum flag flag, const char *
     case FLAG_TIMEOUT:
         return read_seconds(text, &plan->live.timeout_ms);
     case FLAG_MEMTEST:
-        return read_passes(text, &plan->checks.stages.amounts[STAGE_MEMTEST]);
+        return read_passes(text, STAGE_MEMTEST, &plan->checks.stages);
+    case FLAG_SMTEST:
+        return read_passes(text, STAGE_SMTEST, &plan->checks.stages);
     case FLAG_BURN:
         return read_seconds(text, &plan->checks.stages.amounts[STAGE_BURN]) ||
                        !plan->checks.stages.amounts[STAGE_BURN]
@@ -242,6 +246,12 @@ struct plan plan_make(const struct options *options)
     /* A launcher that feeds a pipe takes as long as its slowest host, so only -t hurries it. */
     if (!has(options, FLAG_TIMEOUT) && !plan.files.count)
         plan.live.timeout_ms = default_timeout(&plan.checks.stages);
+    if (!plan.files.count && plan.checks.stages.has[STAGE_BURN] && plan.live.timeout_ms &&
+        plan.live.timeout_ms <= plan.checks.stages.amounts[STAGE_BURN])
+        die("the burn takes %g s, so it cannot end within --timeout %g; raise the timeout or leave "
+            "it out",
+            (double)plan.checks.stages.amounts[STAGE_BURN] / 1000,
+            (double)plan.live.timeout_ms / 1000);
     plan.live.deadline = plan.live.timeout_ms ? now_ms() + plan.live.timeout_ms : NEVER;
     return plan;
 }

@@ -147,7 +147,7 @@ void gather_needs(struct plan *plan)
         whole_host = true;
     }
     if (has_stage[STAGE_TEST] || plan->checks.health) {
-        ask_for_named(plan, TESTED ",compute_mode");
+        ask_for_named(plan, TESTED ",compute_mode,multiprocessor_count");
         query->needs |= NEED_ON_PATH;
     }
     if (has_stage[STAGE_MEASURE] || has_stage[STAGE_MEMTEST])
@@ -260,6 +260,7 @@ static const struct view views[] = {
     {FLAG_BURN, CONTENT_FIELDS, NULL, write_groups, prepare_tests, 0},
     {FLAG_MEMTEST, CONTENT_FIELDS, NULL, write_groups, prepare_tests, 0},
     {FLAG_MEASURE, CONTENT_FIELDS, NULL, write_groups, prepare_tests, 0},
+    {FLAG_SMTEST, CONTENT_FIELDS, NULL, write_groups, prepare_tests, 0},
     {FLAG_TEST, CONTENT_FIELDS, NULL, write_table, prepare_tests, 0},
     {FLAG_FORMAT, CONTENT_FIELDS, ask_for_report, write_report, NULL, 0},
     {FLAG_REQUIRE, CONTENT_FIELDS, NULL, NULL, NULL, VIEW_SILENT},

@@ -16,7 +16,7 @@ enum stage {
 
 struct stage_list {
     bool has[STAGE_COUNT];
-    int64_t amounts[STAGE_COUNT]; /* passes of the memory test, and milliseconds of the burn */
+    int64_t amounts[STAGE_COUNT]; /* passes, or for the burn milliseconds */
 };
 
 enum need {
@@ -52,7 +52,8 @@ struct query {
     struct stage_list stages;
     int tested_gpu;
     bool has_display;
-    char card_folder[1024]; /* in sysfs, or empty */
+    int64_t cuda_in_use, memory_available; /* as in the host's record */
+    char card_folder[1024];                /* in sysfs, or empty */
 };
 
 #endif

@@ -83,6 +83,16 @@ const char *host_shortage(const struct gpu *gpu)
                               : NULL;
 }
 
+bool ran_out_of_time(const struct gpu *gpu)
+{
+    int64_t silent_ms = gpu->error->silent_ms;
+
+    /* Only these take as long as the user chooses. A step of theirs takes 100 ms or so. */
+    return is_hang(gpu->error) && silent_ms >= 0 && silent_ms < 400 &&
+           (streq(gpu->smtest_stage, STAGE_RUNNING) || streq(gpu->memtest_stage, STAGE_RUNNING) ||
+            streq(gpu->burn_stage, STAGE_RUNNING));
+}
+
 bool stage_passed(const struct gpu *gpu, enum stage stage)
 {
     if (stage_state(gpu, stage))
@@ -111,6 +121,11 @@ int64_t peer_rate(const struct gpu *gpu, int peer)
     return slowest;
 }
 
+bool counted_errors(const struct gpu *gpu)
+{
+    return gpu->smtest_errors > 0 || gpu->memtest_errors > 0 || gpu->burn_errors > 0;
+}
+
 enum test_result test_result(const struct gpu *gpu)
 {
     if (!stage_was_asked(gpu, STAGE_TEST))
@@ -118,8 +133,8 @@ enum test_result test_result(const struct gpu *gpu)
     if (is_error(gpu->error) && host_shortage(gpu))
         return stage_passed(gpu, STAGE_TEST) ? TEST_PASS : TEST_BUSY;
     if (is_error(gpu->error))
-        return is_busy(gpu) ? TEST_BUSY : TEST_FAIL;
-    if (gpu->memtest_errors > 0 || gpu->burn_errors > 0)
+        return is_busy(gpu) || ran_out_of_time(gpu) ? TEST_BUSY : TEST_FAIL;
+    if (counted_errors(gpu))
         return TEST_FAIL;
     if (gpu->memory_in_use != UNKNOWN)
         return TEST_BUSY;

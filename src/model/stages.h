@@ -41,6 +41,11 @@ static inline bool takes_turns(enum stage stage)
     return stages[stage].sharing == SHARING_ALONE || stages[stage].sharing == SHARING_PEERS;
 }
 
+static inline bool health_runs(enum health_level level, enum stage stage)
+{
+    return level == HEALTH_FULL || (level && stages[stage].traits & IS_IN_HEALTH);
+}
+
 void stage_list_add(struct stage_list *list, enum stage stage);
 int64_t stage_budget(const struct stage_list *list, enum stage stage);
 
@@ -57,11 +62,16 @@ bool stage_passed(const struct gpu *gpu, enum stage stage);
 /* What the host lacked, if that is why the GPU's tests stopped; or NULL. */
 const char *host_shortage(const struct gpu *gpu);
 
+/* Whether the deadline stopped a test that was making progress. */
+bool ran_out_of_time(const struct gpu *gpu);
+
 /* Why --health takes no context on the GPU, whose half a GiB could fail a job; or NULL. */
 const char *why_skip_selftest(const struct host *host, const struct gpu *gpu);
 
 /* The rate of the copy to a peer in MB/s, or with -1 that of the slowest; or UNKNOWN. */
 int64_t peer_rate(const struct gpu *gpu, int peer);
+
+bool counted_errors(const struct gpu *gpu);
 
 /* The outcome of all of a GPU's stages together. */
 enum test_result { TEST_NOT_RUN, TEST_PASS, TEST_FAIL, TEST_BUSY };

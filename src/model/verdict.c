@@ -108,7 +108,8 @@ static void group_rank(struct grouping *groups, int rank, const struct result *r
 
         /* Hosts share a warning whatever their evidence. */
         const char *key = arena_printf(
-            "%d %s\n%s", rank, result->message,
+            "%d %s %s\n%s", rank, result->subject && rank == RANK_NOTE ? result->subject : "",
+            result->message,
             rank < RANK_OK && result->evidence.count ? strvec_join(result->evidence, "\n") : "");
         void **slot = map_slot(&groups->by_text, key, strlen(key));
 

@@ -60,9 +60,10 @@ void write_results(const struct verdicts *verdicts, bool brief)
         if (result->outcome != OUTCOME_NOTE)
             write_failure(shared, name_hosts, brief);
         else
-            fprintf(stderr, "cuprobe: note: %s%s%s\n",
+            fprintf(stderr, "cuprobe: note: %s%s%s%s\n",
                     printable(name_hosts ? arena_printf("%s: ", hostlist_fold(shared->hosts)) : ""),
                     result->check ? arena_printf("%s: ", result->check) : "",
+                    printable(result->subject ? arena_printf("%s: ", result->subject) : ""),
                     printable(result->message));
     }
 }

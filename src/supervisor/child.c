@@ -21,6 +21,7 @@ struct child {
     struct loader loader;
     const struct worker_error **error;
     bool started, finished, answered;
+    int64_t last_heard;
     char pending[8 * MAX_LINE + 1]; /* the part of a line that has come so far */
     size_t pending_length;
     struct strbuf output;
@@ -128,6 +129,7 @@ static void load_pending(struct child *child, size_t added)
             child->finished |= line.record == RECORD_END;
         }
     }
+    child->last_heard = now_ms();
     /* Only a driver that writes to descriptors not its own can make a line this long. */
     child->pending_length = end - start > MAX_LINE ? 0 : (size_t)(end - start);
     memmove(child->pending, start, child->pending_length);
@@ -226,7 +228,11 @@ void child_finish(struct child *child, int64_t until, int64_t timeout_ms)
     if (child->answered)
         return;
     process_kill(child->process);
-    if (!is_error(*child->error))
-        error_edit(child->error)->timeout_ms = timeout_ms;
+    if (!is_error(*child->error)) {
+        struct worker_error *error = error_edit(child->error);
+
+        error->timeout_ms = timeout_ms;
+        error->silent_ms = child->started ? now_ms() - child->last_heard : UNKNOWN;
+    }
     close_child(child);
 }

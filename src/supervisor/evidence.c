@@ -38,7 +38,7 @@ struct child *start_sysinfo(struct host *host, const struct live *live)
     struct sysinfo_request request = {.sysroot = live->sysroot, .parts = PART_BUS};
 
     /* This comes before the probe, which would count as a user itself. */
-    if (live->health) {
+    if (live->health || live->stages.has[STAGE_MEMTEST] || live->stages.has[STAGE_BURN]) {
         read_parts(host, PART_USERS, NULL, MIN(live->deadline, now_ms() + PATIENCE_MS), live);
         host->sysinfo_cut = UNKNOWN;
     }

@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "model/worker_error.h"
 #include "supervisor/child.h"
+#include <time.h>
 
 static const char *short_host_name(void)
 {
@@ -59,6 +60,9 @@ const struct host *live_snapshot(const struct live *live)
 {
     struct host *host = stamp_new_host(live);
     struct launch launch = {live->query, live->libcuda, false};
+
+    discount_stops(true);
+
     struct child *bus_reader = start_sysinfo(host, live);
 
     if (live->query.needs & NEED_LIBRARY)
@@ -66,5 +70,6 @@ const struct host *live_snapshot(const struct live *live)
     gather_evidence(host, bus_reader, live);
     if ((live->stages.has[STAGE_TEST] || live->health) && !is_error(host->error))
         schedule_stages(host, launch, live);
+    discount_stops(false);
     return host;
 }

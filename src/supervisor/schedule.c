@@ -124,6 +124,8 @@ static void fork_worker(struct schedule *schedule, struct job *job, bool for_pee
     FOR_EACH_STAGE (stage)
         query->stages.has[stage] &= (stages[stage].sharing == SHARING_PEERS) == for_peers;
     query->tested_gpu = job->gpu->index;
+    query->cuda_in_use = schedule->host->cuda_in_use;
+    query->memory_available = schedule->host->memory_available;
     query->has_display = job->card->display == 1;
     if (job->card->address)
         snprintf(query->card_folder, sizeof query->card_folder, "%s/sys/bus/pci/devices/%s",
@@ -224,7 +226,7 @@ void schedule_stages(struct host *host, struct launch launch, const struct live 
     schedule =
         (struct schedule){.live = live, .host = host, .launch = launch, .stages = live->stages};
     FOR_EACH_STAGE (stage)
-        if (live->health == HEALTH_FULL || (live->health && stages[stage].traits & IS_IN_HEALTH))
+        if (health_runs(live->health, stage))
             stage_list_add(&schedule.stages, stage);
     select_from(list_gpus(host), live->devices, &selected);
     for (size_t i = 0; i < selected.count; i++) {

@@ -52,7 +52,7 @@ static int read_records(int fd, struct kmsg *log)
 static int64_t uptime_seconds(bool is_this_machine)
 {
     const char *uptime = is_this_machine ? NULL : sysroot_read("/proc/uptime");
-    int64_t seconds = is_this_machine ? now_ms() / 1000 : UNKNOWN;
+    int64_t seconds = is_this_machine ? monotonic_ms() / 1000 : UNKNOWN;
 
     if (uptime)
         parse_digits(&uptime, 10, &seconds);

@@ -62,4 +62,9 @@ void read_cuda_users(struct line_writer *lines)
     if (count == UNKNOWN && sysroot_has("/sys/module/nvidia_uvm"))
         count = search_processes();
     put_number(lines, KEY_host_cuda_in_use, count == UNKNOWN ? UNKNOWN : count != 0);
+
+    const char *available =
+        or_else(proctext_value(sysroot_read("/proc/meminfo"), "MemAvailable"), "");
+    if (parse_digits(&available, 10, &count) && count < INT64_MAX / 1024)
+        put_number(lines, KEY_host_memory_available, count * 1024);
 }

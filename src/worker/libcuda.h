@@ -9,6 +9,7 @@
 
 typedef enum cuda_result CUresult;
 typedef enum attr_id CUdevice_attribute;
+typedef enum { FUNCTION_MAX_DYNAMIC_SHARED = 8 } CUfunction_attribute;
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;

@@ -87,23 +87,41 @@ against_cuobjdump() {
     versus '--can-run --cards' cuobjdump
 }
 
-# power_of_burn TITLE COMMAND...: leaves the rate in the file burnt. Seconds count from the command's start.
-# Power is the mean of the last second, since the GPU's regulator swings it around the limit about once a second.
+# watch_load COMMAND...: leaves its output in the file burnt, and in the file watts the seconds since
+# its start, the power, the limit and the memory's temperature. Power is the mean of the last second,
+# since the GPU's regulator swings it around the limit about once a second.
+watch_load() {
+    sleep "${COOLING:-10}"
+    nvidia-smi -i 0 --query-gpu=timestamp,power.draw.average,enforced.power.limit,temperature.memory \
+        --format=csv,noheader,nounits -lms 100 > samples &
+    start=$(date +%T.%N)
+    "$@" > burnt
+    kill $!
+    awk -F '[ ,]+' -v start="$start" 'function seconds(time, part) { split(time, part, ":"); return 3600 * part[1] + 60 * part[2] + part[3] }
+        NF == 5 { print (seconds($2) - seconds(start) + 86400) % 86400, $3, $4, $5 }' samples > watts
+}
+
+# sampled COLUMN FROM TO SHARE: the value at that share of the sorted samples between those seconds.
+sampled() {
+    awk -v column="$1" -v from="$2" -v to="$3" '$1 >= from && $1 <= to { print $column }' watts | sort -n |
+        awk -v share="$4" '{ all[NR] = $1 } END { print all[1 + int(share * (NR - 1))] }'
+}
+
+# power_of_burn TITLE COMMAND...
 power_of_burn() {
     title=$1
     shift
-    sleep 3
-    nvidia-smi -i 0 --query-gpu=power.draw.average,enforced.power.limit --format=csv,noheader,nounits -lms 100 > watts &
-    "$@" -d 0 --burn 10 -a burn_kernel,measured_tensor_tflops,measured_clock_rate > burnt
-    kill $!
-    limit=$(awk -F ', ' '{ print $2; exit }' watts)
+    watch_load "$@" -d 0 --burn 10 -a burn_kernel,measured_tensor_tflops,measured_clock_rate
+    limit=$(sampled 3 0 3 0)
     echo "$title: $(awk '{ printf "%s, %s TFLOP/s at %.0f MHz", $1, $2, $3 / 1000 }' burnt)"
-    ratio "    highest power within 3 s / limit of $limit W" "$(head -n 30 watts | sort -n | sed -n '$s/,.*//p')" "$limit" 'at least 0.97'
-    ratio '    median power from 3 to 10 s / limit' "$(sed -n 31,99p watts | sort -n | sed -n '35s/,.*//p')" "$limit"
+    ratio "    highest power within 3 s / limit of $limit W" "$(sampled 2 0 3 1)" "$limit" 'at least 0.97'
+    ratio '    median power from 3 to 4.4 s, alone / limit' "$(sampled 2 3 4.4 0.5)" "$limit" 'at least 0.97'
+    ratio '    median power from 6 to 10.5 s, with memory / limit' "$(sampled 2 6 10.5 0.5)" "$limit" 'at least 0.97'
+    ratio '    lowest power from 3 to 10.5 s / limit' "$(sampled 2 3 10.5 0)" "$limit"
 }
 
 under_load() {
-    race 5 100 '--health (goal: 1000)=./cuprobe --health' '--health --test=./cuprobe --health --test' \
+    race 5 100 '--health (goal: 1000)=./cuprobe --health' '--smtest=./cuprobe -d 0 --smtest' \
         '--memtest (goal: 1500)=./cuprobe -d 0 --memtest'
     for _ in 1 2 3 4 5; do
         ./cuprobe -d 0 --memtest -a measured_memtest_gbs,peak_bandwidth_gbs,memtest_bytes,free_memory
@@ -115,9 +133,14 @@ under_load() {
         -Wl,--no-as-needed "$(./cuprobe -a libcuda_path)" -ldl
     power_of_burn 'the next kernel' env REFUSE=1 ./cuprobe --libcuda "$PWD/faults.so"
     power_of_burn 'the burn' ./cuprobe
+    rate=$(cut -f 2 burnt) hottest=$(sampled 4 0 20 1)
+    # A pass moves the memory four times, so this many take as long as the burn.
+    watch_load ./cuprobe -d 0 --memtest="$(awk '{ printf "%d", 10 * $1 * 1e9 / 4 / $3; exit }' swept)"
+    ratio "memory under the burn, $hottest C / under 10 s of --memtest" "$hottest" "$(sampled 4 0 20 1)" 'at least 1'
+    race 1 100 'full health (goal: 15000)=./cuprobe --health=full'
     if "$PYTHON" -c 'import torch' 2> /dev/null; then
         theirs=$("$PYTHON" "$ROOT/tests/bench/matmul.py" 10)
-        ratio "burn / PyTorch's $theirs TFLOP/s" "$(cut -f 2 burnt)" "$theirs" 'at least 1.2'
+        ratio "burn / PyTorch's $theirs TFLOP/s" "$rate" "$theirs" 'at least 1.2'
     else
         echo "$PYTHON has no PyTorch to compare with"
     fi

@@ -93,3 +93,8 @@ END
     mv lines out
     out_is './cuprobe --snapshot' './cuprobe -a name,warp_size' './cuprobe --arch=cmake' './cuprobe -f prometheus'
 }
+
+test_each_mutant_still_applies() {
+    only_kinds static
+    expect 0 sh "$ROOT/tests/mutants/run.sh" --check
+}

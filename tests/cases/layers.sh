@@ -22,7 +22,8 @@ snapshot base model
 supervisor base model snapshot sysinfo worker
 sysinfo base hardware model snapshot
 worker base hardware model snapshot
-worker/stages base hardware model worker
+worker/kernels base
+worker/stages base hardware model worker worker/kernels
 END
     same "$(cut -d ' ' -f 1 rules)" "$(cd "$ROOT/src" && find . -mindepth 1 -type d | cut -c 3- | sort)"
     while read -r folder others; do

@@ -22,10 +22,10 @@ test_the_memory_test_takes_the_free_memory() {
 test_a_display_and_an_integrated_gpu_keep_memory() {
     idle '17 1'
     run 0 --memtest=1 -r 'memtest_bytes<=7680MiB' -r 'memtest_bytes>7670MiB'
-    idle '18 1' 'total_memory 64000000000'
-    run 0 --memtest=1 -r 'memtest_bytes<=4GiB' -r 'memtest_bytes>4090MiB'
-    idle
     fake_machine
+    idle '18 1' 'total_memory 64000000000'
+    run 0 --sysroot root --memtest=1 -r 'memtest_bytes<=4GiB' -r 'memtest_bytes>4090MiB'
+    idle
     put "$(card 0)/drm/card0/card0-DP-1/status" connected
     run 0 --sysroot root --memtest=1 -r 'memtest_bytes<=7680MiB'
 }
@@ -41,11 +41,10 @@ test_a_test_that_can_find_nothing_fails() {
     idle 'blind 1'
     run 1 --memtest
     cause test-failed 'not the one that was planted'
-    run 1 --burn 1
-    cause test-failed "differs from the host's"
-    idle 'on memtest nonsense' 'on burn nonsense'
+    idle 'on memtest nonsense'
     run 1 --memtest
     cause test-failed '0 blocks ran'
+    idle 'on burn nonsense'
     run 1 --burn 1
     cause test-failed 'gave no result'
 }
@@ -156,4 +155,105 @@ test_a_fleet_compares_errors_and_rates() {
     snap quick --test
     run 2 --from quick.snap --memtest
     has err 'take the snapshot with --memtest'
+}
+
+test_each_sweep_covers_all_memory_with_a_new_pattern() {
+    idle "log $PWD/calls"
+    run 0 --memtest=3 -a memtest_bytes
+    # The first few sweeps, of seed 0, only prepare.
+    grep '^sweep-' calls | grep -v '^sweep-0-' | awk -F '[- ]' '{ sum[$2 " " $3] += $4 } END { for (sweep in sum) printf "%.0f\n", sum[sweep] }' > sums
+    same "$(wc -l < sums) $(sort -u sums)" "9 $(cat out)"
+    for mode in 1 3; do
+        idle "bad_sweep $mode" 'on memtest corrupt'
+        run 1 --memtest=1
+        cause test-failed 'wrong words'
+    done
+}
+
+test_memory_that_holds_the_page_cache() {
+    fake_machine
+    idle '18 1' 'on cuMemGetInfo_v2 nonsense 34000000'
+    put proc/meminfo 'MemFree: 33203 kB\nMemAvailable: 8000000 kB'
+    run 0 --sysroot root --memtest=1 -r 'memtest_bytes>4090MB' -r 'memtest_bytes<=4096MB'
+    put proc/meminfo 'MemAvailable: 300000 kB'
+    run 8 --sysroot root --memtest=1
+    cause gpu-busy
+
+    idle '88 1' '100 1' 'on cuMemGetInfo_v2 nonsense 2000000000'
+    run 0 --sysroot root --memtest=1 -r 'memtest_bytes>7GB'
+    put sys/module/nvidia_uvm/refcnt 1
+    run 8 --sysroot root --memtest=1
+}
+
+test_a_gpu_in_use_by_a_small_job_is_left_alone() {
+    fake_machine 2
+    idle gpu 'free_memory 7000000000'
+    run 0 --sysroot root --burn 0.1
+    put sys/module/nvidia_uvm/refcnt 1
+    run 8 --sysroot root --burn 0.1 -a test
+    out_is pass busy
+}
+
+test_the_burn_checks_every_launch() {
+    # Among six launches in a row, the host knows one and the SMs vote on five.
+    for launch in 20 21 22 23 24 25 100 101 102 103 104 105; do
+        idle "on burn corrupt $launch"
+        ./cuprobe --burn 2 -q 2> /dev/null || echo "$launch"
+    done > caught
+    same "$(wc -l < caught)" 10
+    idle 'zeros wgmma' 'bad_from_ms 1500'
+    run 1 --burn 2
+    cause test-failed 'burn with memory' "wgmma: the result of SMs 0, 1 differs from the host's"
+}
+
+test_the_burn_lasts_its_time_with_new_operands() {
+    idle 'bad_unit wgmma' 'bad_from_ms 3800'
+    run 1 --burn 4
+    cause test-failed "burn with memory, 3 of 4 s"
+    idle 'bad_unit wgmma' 'bad_from_ms 4400' "log $PWD/calls"
+    run 0 --burn 4
+    [ "$(grep '^operands-wgmma' calls | sort -u | wc -l)" -ge 200 ] || fail "the operands are repeated"
+}
+
+test_the_burn_tests_hot_memory_and_then_the_units() {
+    idle 'on memtest corrupt'
+    run 1 --burn 1 -a burn_errors
+    out_is 1
+    cause test-failed 'burn with memory' '1 wrong word'
+    idle 'bad_unit fp64' 'bad_from_ms 900'
+    run 1 --smtest --burn 1 -a smtest_errors,burn_errors
+    out_is '0|2'
+    cause test-failed 'units after the burn' 'fp64: the result of SM 1'
+}
+
+test_a_deadline_that_is_too_short_is_no_hang() {
+    idle "log $PWD/calls"
+    for flags in '--burn 10' --health=full; do
+        # shellcheck disable=SC2086
+        run 2 $flags -t 2
+        has err 'the burn takes 10 s'
+    done
+    [ ! -e calls ] || fail "the driver was loaded"
+    idle 'on memtest sleep 1'
+    run 2 --memtest=100000 -t 2
+    cause deadline-too-short 'still working'
+    idle 'on burn hang'
+    run 6 --burn 1 -t 2
+}
+
+test_time_in_which_cuprobe_was_stopped_does_not_count() {
+    idle 'on cuCtxCreate_v2 sleep 500' "log $PWD/calls"
+    ./cuprobe --test -t 3 > out 2> err &
+    until_true grep -qs '^cuCtxCreate' calls
+    kill -s STOP $!
+    sleep 3.2
+    kill -s CONT $!
+    wait $! || fail "exit status $?"
+}
+
+test_too_many_peers_are_no_fault() {
+    idle 'gpus 3' 'on cuCtxEnablePeerAccess@1 fail 711'
+    run 0 --p2p
+    shows ' 0 - 370.0 370.0' ' 1 n/a - n/a'
+    has err 'GPU 1 (0000:01:06.0): nothing was copied to GPU 2 (0000:02:06.0)'
 }

@@ -89,7 +89,7 @@ test_buffers_fit_the_free_memory() {
     small 'free_memory 100000000'
     run 7 -a measured_bandwidth_gbs,measured_fp32_gflops
     out_is 'n/a|66000.0'
-    has err 'too little free memory'
+    has err 'too little memory is free'
 }
 
 test_progress_only_on_a_terminal() {

@@ -31,9 +31,10 @@ misbehave() {
     esac
     case $1 in
     cuCtxSetCurrent | cuCtxDestroy_v2 | cuCtxEnablePeerAccess | cuMemcpyPeerAsync) work=--p2p ;;
+    cuEventQuery | cuFuncSetAttribute | cuMemsetD32Async | cuStream*) work='--burn 0.01 -d 0' ;;
     *) work='--measure -d 0' ;;
     esac
-    fake_driver '16 1' '38 1024' 'free_memory 1000000000' "$detour" gpu "on $1 $2" "log $FAKE_CUDA.log"
+    fake_driver '16 1' '38 1024' 'free_memory 1000000000' 'total_memory 1000000000' "$detour" gpu "on $1 $2" "log $FAKE_CUDA.log"
     status=0
     # shellcheck disable=SC2086
     ./cuprobe $work --json -t "$3" > "$1 $2.json" 2> "$(echo "$1 $2" | tr ' ' _).err" || status=$?

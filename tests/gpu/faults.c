@@ -2,18 +2,20 @@
  * Stands in front of the real libcuda, and makes a sound GPU look faulty. It changes only this
  * process's own memory and kernels. The environment chooses:
  *
- *     FLIP=name    flip a bit in what that kernel, or the peer copy ("peer"), has written
- *     BAD_SM=n     that SM gets one bit of the burn wrong, after the round that the host knows
- *     REFUSE=n     the first n kernels of the burn do not compile
- *     TWIN=1       the GPU appears twice, as its own peer
- *     WATCHDOG=1   a launch of over 100 ms fails
+ *     FLIP=name      flip a bit in what that kernel, or the peer copy ("peer"), has written
+ *     KERNEL=name    the kernel of --smtest or --burn that the next two change
+ *     BAD_SM=n       that SM gets one bit of one result wrong, in round BAD_ROUND
+ *     ZEROS=1        every result is zero, on all SMs
+ *     CAPABILITY=75  the GPU claims that capability, and so gets the kernels for it
+ *     REFUSE=n       the first n kernels of the burn do not compile
+ *     TWIN=1         the GPU appears twice, as its own peer
+ *     WATCHDOG=1     a launch of over 100 ms fails
  */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "worker/libcuda.h"
 
 #define REQUIRED(symbol, ...) CUresult symbol(__VA_ARGS__);
@@ -44,29 +46,84 @@ static void flip(CUdeviceptr start)
     cuCtxSynchronize();
 }
 
+static long setting(const char *name)
+{
+    return getenv(name) ? strtol(getenv(name), NULL, 10) : -1;
+}
+
+/* Each result passes through the register "value" on its way into the hash. */
+static const char *plant_fault(const char *ptx)
+{
+    static const char fold[] = "xor.b32 hash, hash, value;";
+    static char changed[1 << 18];
+    char *end = changed;
+    bool is_first = true;
+
+    for (const char *next; (next = strstr(ptx, fold));
+         ptx = next + strlen(fold), is_first = false) {
+        end += sprintf(end, "%.*s", (int)(next - ptx), ptx);
+        if (getenv("ZEROS"))
+            end = stpcpy(end, "mov.b32 value, 0;");
+        else if (is_first)
+            end +=
+                sprintf(end,
+                        "mov.u32 tmp, %%smid; setp.eq.u32 p, tmp, %ld; setp.eq.and.u32 p, t, 5, p;"
+                        "setp.eq.and.u32 p, round, %ld, p; @p xor.b32 value, value, 1;",
+                        setting("BAD_SM"), setting("BAD_ROUND"));
+        end = stpcpy(end, fold);
+    }
+    stpcpy(end, ptx);
+    return changed;
+}
+
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
-    static char changed[1 << 16];
     static long refused;
-    const char *ptx = image, *hashing = strstr(ptx, "mov.u32 h, t;");
-    const char *sm = getenv("BAD_SM"), *refuse = getenv("REFUSE");
+    char title[64];
 
-    if (hashing && refuse && refused++ < strtol(refuse, NULL, 10))
+    if (strstr(image, ".entry burn") && refused++ < setting("REFUSE"))
         return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
-    if (!hashing || !sm)
-        return REAL(cuModuleLoadData)(module, image);
-    snprintf(changed, sizeof changed,
-             "%.*s mov.u32 x, %%smid; setp.eq.u32 p, x, %s; setp.eq.and.u32 p, t, 5, p;"
-             "ld.param.u32 x, [rounds]; setp.gt.and.u32 p, x, 16, p; @p xor.b32 d3, d3, 1; %s",
-             (int)(hashing - ptx), ptx, sm, hashing);
-    return REAL(cuModuleLoadData)(module, changed);
+    snprintf(title, sizeof title, "// Kernel %s. ", getenv("KERNEL") ? getenv("KERNEL") : "");
+    return REAL(cuModuleLoadData)(module, strstr(image, title) ? plant_fault(image) : image);
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute id, CUdevice device)
+{
+    CUresult result = REAL(cuDeviceGetAttribute)(value, id, device);
+
+    if (getenv("CAPABILITY") && id == ATTR_COMPUTE_CAPABILITY_MAJOR)
+        *value = (int)setting("CAPABILITY") / 10;
+    if (getenv("CAPABILITY") && id == ATTR_COMPUTE_CAPABILITY_MINOR)
+        *value = (int)setting("CAPABILITY") % 10;
+    return result;
+}
+
+/* Events time each launch in its own stream, since waiting for it would keep two streams apart. */
+static struct watch {
+    CUevent start, end;
+    bool is_set;
+} watches[1024];
+
+static bool any_launch_was_long(struct watch **free_watch)
+{
+    for (struct watch *watch = watches + COUNT(watches); watch-- > watches;) {
+        float ms = 0;
+
+        if (watch->is_set && cuEventElapsedTime(&ms, watch->start, watch->end) == CUDA_SUCCESS)
+            watch->is_set = false;
+        if (ms > 100)
+            return true;
+        *free_watch = watch->is_set ? *free_watch : watch;
+    }
+    return false;
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
     CUresult result = REAL(cuModuleGetFunction)(function, module, name);
 
-    flipped_kernel = is_flipped(name) ? *function : NULL;
+    if (is_flipped(name))
+        flipped_kernel = *function;
     return result;
 }
 
@@ -74,13 +131,22 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **arguments, void **extra)
 {
-    bool timed = getenv("WATCHDOG") && cuCtxSynchronize() == CUDA_SUCCESS;
-    int64_t start = now_ms();
+    struct watch *watch = NULL;
+
+    if (getenv("WATCHDOG") && any_launch_was_long(&watch))
+        return CUDA_ERROR_LAUNCH_TIMEOUT;
+    if (watch && !watch->start) {
+        cuEventCreate(&watch->start, 0);
+        cuEventCreate(&watch->end, 0);
+    }
+    if (watch)
+        cuEventRecord(watch->start, stream);
+
     CUresult result = REAL(cuLaunchKernel)(function, grid_x, grid_y, grid_z, block_x, block_y,
                                            block_z, shared_bytes, stream, arguments, extra);
+    if (watch)
+        watch->is_set = cuEventRecord(watch->end, stream) == CUDA_SUCCESS;
 
-    if (timed && cuCtxSynchronize() == CUDA_SUCCESS && now_ms() - start > 100)
-        return CUDA_ERROR_LAUNCH_TIMEOUT;
     /* In the memory test, after the sweep that inverts the first range. */
     if (function == flipped_kernel &&
         (!is_flipped("memtest") ||

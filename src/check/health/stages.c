@@ -12,6 +12,11 @@ static const char *figure(const struct subject *subject, enum field_id id)
 static const char *stage_figures(const struct subject *subject, enum stage stage)
 {
     switch (stage) {
+    case STAGE_SMTEST:
+        return subject->gpu->smtest_units > 0
+                   ? arena_printf("%s kinds of unit on all %s", figure(subject, FIELD_smtest_units),
+                                  plural((size_t)MAX(subject->gpu->smtest_sms, 0), "SM"))
+                   : NULL;
     case STAGE_MEASURE:
         return arena_printf(
             "%s, %s in memory, %s in, %s out", figure(subject, FIELD_measured_fp32_gflops),
@@ -33,6 +38,12 @@ static const char *stage_figures(const struct subject *subject, enum stage stage
     }
 }
 
+static struct result *named(const char *check, struct result *result)
+{
+    result->check = check;
+    return result;
+}
+
 struct result *check_stages(const struct health *health)
 {
     const struct subject *subject = health->subject;
@@ -46,12 +57,10 @@ struct result *check_stages(const struct health *health)
         only_light &= !health->checks->stages.has[stage] || stages[stage].traits & IS_IN_HEALTH;
         if (!passed && !stopped_at && stage_was_asked(subject->gpu, stage))
             stopped_at = stages[stage].name;
-        if (passed && stage_figures(subject, stage)) {
-            struct result *pass = result_new(OUTCOME_PASS, "%s", stage_figures(subject, stage));
-
-            pass->check = stages[stage].name;
-            results_add(&results, pass);
-        }
+        if (passed && stage_figures(subject, stage))
+            results_add(&results,
+                        named(stages[stage].name,
+                              result_new(OUTCOME_PASS, "%s", stage_figures(subject, stage))));
     }
     /* A busy GPU is healthy, but is not accepted without the tests that need an idle one. */
     if (verdict && verdict->status == STATUS_BUSY && only_light)
@@ -63,5 +72,12 @@ struct result *check_stages(const struct health *health)
             OUTCOME_NOTE, "not run: %s",
             or_else(why_skip_selftest(subject->host, subject->gpu), "the snapshot has none"));
     results_add(&results, verdict);
+
+    FOR_EACH_STAGE (stage)
+        if (stage_passed(subject->gpu, STAGE_TEST) && !stage_was_asked(subject->gpu, stage) &&
+            !health->checks->stages.has[stage] && health_runs(health->checks->health, stage))
+            results_add(&results, named(stages[stage].name,
+                                        result_new(OUTCOME_NOTE,
+                                                   "not run: the snapshot has no such result")));
     return results;
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "worker/stages/test_context.h"
+#include <string.h>
 
 #define COPY_SIZE (32 * MIB)
 #define WORDS (COPY_SIZE / sizeof(uint32_t))
@@ -17,15 +18,18 @@ static uint32_t pattern(size_t word)
     return (uint32_t)(word + 1) * 0x9e3779b1U;
 }
 
-/* Without access enabled, the copy would go through the host. */
-static void open_peer(struct job *job, CUdevice peer)
+/* Without access enabled, the copy would go through the host. False if it has too many peers. */
+static bool open_peer(struct job *job, CUdevice peer)
 {
     MUST(cuCtxCreate_v2, &job->peer, 0, peer);
     MUST(cuMemAlloc_v2, &job->to, job->size);
     MUST(cuMemsetD32_v2, job->to, 0, WORDS);
     MUST(cuCtxSynchronize, );
     MUST(cuCtxSetCurrent, job->test->context);
-    MUST(cuCtxEnablePeerAccess, job->peer, 0);
+    CUresult result = TRY(cuCtxEnablePeerAccess, job->peer, 0);
+    if (result != CUDA_ERROR_TOO_MANY_PEERS)
+        must(result);
+    return result == CUDA_SUCCESS;
 }
 
 static void verify(const struct job *job, uint32_t *words)
@@ -40,16 +44,18 @@ static void verify(const struct job *job, uint32_t *words)
             emit_wrong("word %zu is 0x%08" PRIx32 ", not 0x%08" PRIx32, i, words[i], pattern(i));
 }
 
-/* Returns the rate in MB/s. */
+/* Returns the rate in MB/s, or UNKNOWN. */
 static int64_t test_peer(struct job *job, CUdevice peer, uint32_t *words)
 {
-    open_peer(job, peer);
-    /* The timed copies would mend a first one that went wrong, so both are checked. */
-    copy_to_peer(job);
-    verify(job, words);
+    int64_t rate = UNKNOWN;
 
-    int64_t rate = job_rate(job, (double)job->size);
-    verify(job, words);
+    if (open_peer(job, peer)) {
+        /* The timed copies would mend a first one that went wrong, so both are checked. */
+        copy_to_peer(job);
+        verify(job, words);
+        rate = job_rate(job, (double)job->size);
+        verify(job, words);
+    }
     MUST(cuCtxDestroy_v2, job->peer);
     MUST(cuCtxSetCurrent, job->test->context);
     return rate;
@@ -58,6 +64,7 @@ static int64_t test_peer(struct job *job, CUdevice peer, uint32_t *words)
 void run_p2p(const struct test_context *test)
 {
     static char rates[MAX_GPUS * sizeof ",255:1000000000000000000"];
+    static char refused[MAX_GPUS * sizeof ",255"];
     struct job job = {.enqueue = copy_to_peer, .test = test, .size = COPY_SIZE};
     uint32_t *words = host_alloc(COPY_SIZE);
     size_t length = 0;
@@ -81,9 +88,15 @@ void run_p2p(const struct test_context *test)
             continue;
         MUST(cuDeviceGetPCIBusId, address, (int)sizeof address - 1, peer);
         begin_step("copy to GPU %d (%s)", index, address);
-        length += (size_t)snprintf(rates + length, sizeof rates - length, "%s%d:%" PRId64,
-                                   length ? "," : "", index, test_peer(&job, peer, words));
+        int64_t rate = test_peer(&job, peer, words);
+        if (rate == UNKNOWN)
+            snprintf(strchr(refused, '\0'), sizeof ",255", "%s%u", *refused ? "," : "",
+                     (uint8_t)index);
+        else
+            length += (size_t)snprintf(rates + length, sizeof rates - length, "%s%d:%" PRId64,
+                                       length ? "," : "", index, rate);
     }
     emit_text(KEY_gpu_peer_mbs, rates);
+    emit_text(KEY_gpu_refused_peers, *refused ? refused : NULL);
     free(words);
 }

@@ -1,5 +1,6 @@
 /* Opens a context on one GPU, and runs its stages, each when the supervisor says. */
 #include "model/stages.h"
+#include "worker/stages/memory.h"
 #include "worker/stages/test_context.h"
 #include "worker/worker.h"
 
@@ -50,15 +51,15 @@ static void wait_for_start(enum key key)
     sigwait(&signals, &(int){0});
 }
 
-/* An integrated GPU's memory is the host's, so its use says nothing of jobs. */
 static void stop_if_in_use(const struct test_context *test)
 {
     size_t used = test->total_memory - MIN(test->free_memory, test->total_memory);
+    /* A context alone takes over half a GiB, and a desktop may take one more. */
+    size_t most =
+        test->query->cuda_in_use == 1 ? 1024 * MIB : MAX(test->total_memory / 10, 2048 * MIB);
 
-    if (used > test->total_memory / 10 && used > 2048 * MIB && !attribute(test, ATTR_INTEGRATED)) {
-        emit_number(KEY_gpu_memory_in_use, (int64_t)MIN(used, INT64_MAX));
-        emit_end();
-    }
+    if (used > most && !holds_page_cache(test))
+        leave_alone(used);
 }
 
 void run_stages(const struct query *query)
@@ -73,7 +74,8 @@ void run_stages(const struct query *query)
     [STAGE_##id] = {function, KEY_gpu_##name##_stage, SHARING_##sharing, traits},
 #include "model/stages.def"
     };
-    static struct test_context test;
+    static struct timer timer;
+    static struct test_context test = {.timer = &timer};
 
     bool needs_idle_gpu = false;
 

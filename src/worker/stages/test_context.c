@@ -26,6 +26,23 @@ int attribute(const struct test_context *test, enum attr_id id)
     return value;
 }
 
+int optional_attribute(const struct test_context *test, enum attr_id id)
+{
+    int value = 0;
+    CUresult result = TRY(cuDeviceGetAttribute, &value, id, test->device);
+
+    if (result == CUDA_ERROR_INVALID_VALUE)
+        return 0;
+    must(result);
+    return value;
+}
+
+void leave_alone(size_t bytes_in_use)
+{
+    emit_number(KEY_gpu_memory_in_use, (int64_t)MIN(bytes_in_use, INT64_MAX));
+    emit_end();
+}
+
 void *host_alloc(size_t size)
 {
     void *memory = calloc(1, size);

@@ -10,6 +10,12 @@
 /* The kernels rely on this size of a block. */
 enum { BLOCK_THREADS = 256 };
 
+/* Times the work that is queued in a stream between timer_start and timer_stop. */
+struct timer {
+    CUstream stream;
+    CUevent start, stop;
+};
+
 struct test_context {
     const struct query *query;
     CUdevice device;
@@ -20,6 +26,7 @@ struct test_context {
     size_t free_memory, total_memory;
     CUdeviceptr in, out;
     uint32_t *sent, *received;
+    struct timer *timer; /* of the default stream */
 };
 
 /* A stage returns only if it passed. Any failure ends the worker. */
@@ -31,14 +38,22 @@ void begin_step(const char *pattern, ...) PRINTF_LIKE(1);
 
 int attribute(const struct test_context *test, enum attr_id id);
 
+int optional_attribute(const struct test_context *test, enum attr_id id); /* 0 if unknown */
 void *host_alloc(size_t size);
 
 CUfunction compile(const char *ptx, const char *name);
 void launch(CUfunction kernel, unsigned blocks, void **arguments);
 
-/* The milliseconds that the GPU took for the work that was queued between the two calls. */
-void timer_start(void);
-double timer_stop(void);
+/* Ends the worker, with the word that the GPU is busy. */
+_Noreturn void leave_alone(size_t bytes_in_use);
+
+/* The two steps of --smtest, which the burn takes too. The key takes the count of errors. */
+void compile_units(const struct test_context *test);
+void test_units(const struct test_context *test, enum key errors);
+
+void timer_start(struct timer *timer);
+void timer_stop(const struct timer *timer);
+double timer_wait(const struct timer *timer); /* returns the milliseconds */
 
 /* Sorts the samples. */
 double median(double *samples, size_t count);

@@ -10,24 +10,26 @@ enum {
     MOST_REPEATS = 256,
 };
 
-static CUevent start, stop;
-
-void timer_start(void)
+void timer_start(struct timer *timer)
 {
-    if (!start) {
-        MUST(cuEventCreate, &start, 0);
-        MUST(cuEventCreate, &stop, 0);
+    if (!timer->start) {
+        MUST(cuEventCreate, &timer->start, 0);
+        MUST(cuEventCreate, &timer->stop, 0);
     }
-    MUST(cuEventRecord, start, NULL);
+    MUST(cuEventRecord, timer->start, timer->stream);
 }
 
-double timer_stop(void)
+void timer_stop(const struct timer *timer)
+{
+    MUST(cuEventRecord, timer->stop, timer->stream);
+}
+
+double timer_wait(const struct timer *timer)
 {
     float ms = 0;
 
-    MUST(cuEventRecord, stop, NULL);
-    MUST(cuEventSynchronize, stop);
-    MUST(cuEventElapsedTime, &ms, start, stop);
+    MUST(cuEventSynchronize, timer->stop);
+    MUST(cuEventElapsedTime, &ms, timer->start, timer->stop);
     if (!(ms > 1e-6F && ms < 1e9F))
         emit_wrong("no work takes %g ms", (double)ms);
     return (double)ms;
@@ -48,10 +50,11 @@ double median(double *samples, size_t count)
 static double time_runs(const struct job *job, int count)
 {
     job->enqueue(job);
-    timer_start();
+    timer_start(job->test->timer);
     for (int i = 0; i < count; i++)
         job->enqueue(job);
-    return timer_stop() / count;
+    timer_stop(job->test->timer);
+    return timer_wait(job->test->timer) / count;
 }
 
 static int repeats_within(int ms, double each)

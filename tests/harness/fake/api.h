@@ -26,6 +26,9 @@ enum { FIRST_HANDLE = 1000 };
 extern int current;     /* the GPU of the context */
 extern double clock_ms; /* of the GPU */
 
+/* When the work that is queued in the stream will have ended. */
+double *clock_of(CUstream stream);
+
 CUresult device_error(CUdevice device);
 
 /* A device address is the allocation's number and an offset. NULL if the range is out of bounds. */

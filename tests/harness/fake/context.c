@@ -12,6 +12,9 @@ struct CUevent_st {
 
 int current = NO_GPU;
 double clock_ms;
+static struct CUstream_st {
+    double ms;
+} side_stream;
 static struct CUctx_st {
     bool is_reachable;
 } contexts[MAX_GPUS];
@@ -22,6 +25,12 @@ static struct allocation {
     int gpu;
 } allocations[256];
 static size_t allocation_count;
+
+double *clock_of(CUstream stream)
+{
+    side_stream.ms = MAX(side_stream.ms, clock_ms);
+    return stream ? &stream->ms : &clock_ms;
+}
 
 static size_t allocated(void)
 {
@@ -214,16 +223,45 @@ CUresult cuEventCreate(CUevent *event, unsigned flags)
 CUresult cuEventRecord(CUevent event, CUstream stream)
 {
     ENTER_CONTEXT;
-    if (!event || stream)
+    if (!event)
         return CUDA_ERROR_INVALID_HANDLE;
-    event->ms = injected.nonsense ? injected.number : clock_ms;
+    event->ms = injected.nonsense ? injected.number : *clock_of(stream);
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventSynchronize(CUevent event)
 {
     ENTER_CONTEXT;
-    return event ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
+    if (!event)
+        return CUDA_ERROR_INVALID_HANDLE;
+    clock_ms = MAX(clock_ms, event->ms);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent event)
+{
+    ENTER_CONTEXT;
+    return event->ms > clock_ms ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority)
+{
+    ENTER_CONTEXT;
+    *stream = &side_stream;
+    return flags == 1 && priority < 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    ENTER_CONTEXT;
+    clock_ms = *clock_of(stream);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr memory, unsigned word, size_t count, CUstream stream)
+{
+    ENTER_CONTEXT;
+    return stream ? cuMemsetD32_v2(memory, word, count) : CUDA_ERROR_INVALID_HANDLE;
 }
 
 CUresult cuEventElapsedTime(float *ms, CUevent start, CUevent end)

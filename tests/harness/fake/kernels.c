@@ -4,6 +4,7 @@
 
 #include "api.h"
 #include "base/str.h"
+#include "worker/kernels/answers.h"
 #include <stdio.h>
 
 #define GPU (&profile.gpus[current])
@@ -17,9 +18,13 @@ static struct CUfunc_st {
     const char *name;
     /* Returns the milliseconds that it takes, or -1 for a bad address. */
     double (*run)(size_t blocks, void **arguments, bool corrupt);
-} functions[4];
+    const struct kernel *kernel;
+    unsigned shared_bytes; /* that it may have, beyond the usual */
+} functions[64];
 
 static struct CUmod_st loaded;
+static CUfunction running;
+static CUstream running_in;
 
 /* As the PTX does it, floats and all, so that the worker's shortcut is put to the test. */
 void scramble(const uint32_t *in, uint32_t *out, size_t threads)
@@ -79,12 +84,17 @@ static double run_memtest(size_t blocks, void **arguments, bool corrupt)
     size_t size = blocks * 4096;
     uint32_t *words = resolve(ARGUMENT(CUdeviceptr, 0), size), mode = ARGUMENT(uint32_t, 4);
     uint64_t *report = resolve(ARGUMENT(CUdeviceptr, 5), 120), first = ARGUMENT(uint64_t, 1);
+    char call[64];
 
     if (!words || !report)
         return -1;
-    if (corrupt && mode == 3 && blocks > 1 && !first)
+    snprintf(call, sizeof call, "sweep-%" PRIx32 "-%" PRIu32 "-%zu", ARGUMENT(uint32_t, 2), mode,
+             size);
+    enter(call, current);
+    if (corrupt && blocks > 1 &&
+        (profile.bad_sweep ? mode == profile.bad_sweep : mode == 3 && !first))
         words[0x1234] ^= 0x400;
-    for (size_t i = 0; i < MIN(size, 1 << 20) / sizeof *words; i++) {
+    for (size_t i = 0; i < MIN(size, 20 << 10) / sizeof *words; i++) {
         uint32_t expected = ((uint32_t)(4 * first + i) * 0x9e3779b1U + ARGUMENT(uint32_t, 2)) ^
                             ARGUMENT(uint32_t, 3);
         uint32_t wrong = mode & 1 && !profile.blind ? words[i] ^ expected : 0;
@@ -101,51 +111,63 @@ static double run_memtest(size_t blocks, void **arguments, bool corrupt)
     return (mode == 3 ? 2 : 1) * (double)size / (double)GPU->device_gbs / 1e6;
 }
 
-static float from_half(uint16_t half)
+/* What a GPU would leave whose results are all zeros. */
+static void answer_zeros(struct block *block, const struct kernel *kernel)
 {
-    return (half & 0x8000 ? -1.0F : 1.0F) * (float)(1024 + (half & 1023)) *
-           (float)(1 << (half >> 10 & 31)) / 0x1p25F;
+    for (size_t t = 0; t < kernel_threads(kernel); t++)
+        for (int i = 0; i < MAX(kernel->accumulators, 4); i++)
+            fold(&block->threads[t], 0);
 }
 
-/* As if a thread's first A and B stood for all of its inputs, which is so in the known round. */
-static double run_burn(size_t blocks, void **arguments, bool corrupt)
+static uint32_t block_hash(void **arguments)
 {
-    const uint16_t *in = resolve(ARGUMENT(CUdeviceptr, 0), 32768);
-    uint64_t *out = resolve(ARGUMENT(CUdeviceptr, 1), blocks * 24),
-             sms = (uint64_t)GPU->attrs[ATTR_MULTIPROCESSOR_COUNT];
-    uint32_t rounds = ARGUMENT(uint32_t, 2), sum = 0;
-    int products = strstr(loaded.source, "wgmma")  ? 64
-                   : strstr(loaded.source, "k16")  ? 16
-                   : strstr(loaded.source, "n8k8") ? 8
-                                                   : 1;
-    int accumulators = products > 8 ? 64 : products > 1 ? 32 : 16;
-    double ms = 2.0 * accumulators * products * rounds * 256 * (double)blocks /
-                (double)GPU->tensor_tflops / 1e9;
+    static uint32_t known[COUNT(functions)];
+    struct arguments given = {ARGUMENT(uint32_t, 1),
+                              ARGUMENT(uint32_t, 2),
+                              {ARGUMENT(uint32_t, 3), ARGUMENT(uint32_t, 4)},
+                              ARGUMENT(uint32_t, 5),
+                              ARGUMENT(uint32_t, 6)};
+    struct kernel kernel = *running->kernel;
+    uint32_t *hash = &known[running - functions];
+    char call[64];
 
-    if (!in || !out)
+    snprintf(call, sizeof call, "operands-%s-%" PRIx32, kernel.name, given.seed);
+    enter(call, current);
+    if (given.loose)
+        return given.seed ^ given.rounds;
+    if (profile.blind ||
+        (streq(profile.zeros, kernel.name) && clock_ms >= (double)profile.bad_from_ms)) {
+        kernel.answer = answer_zeros;
+        *hash = 0;
+    }
+    return *hash = *hash ? *hash : expected_hash(&kernel, given);
+}
+
+static double run_blocks(size_t blocks, void **arguments, bool corrupt)
+{
+    const struct kernel *kernel = running->kernel;
+    struct block_result *out = resolve(ARGUMENT(CUdeviceptr, 0), blocks * sizeof *out);
+    size_t sms =
+        (size_t)(profile.reached_sms ? profile.reached_sms : GPU->attrs[ATTR_MULTIPROCESSOR_COUNT]);
+    double rounds = ARGUMENT(uint32_t, 1), start = *clock_of(running_in);
+    double ms = kernel->accumulators
+                    ? 2.0 * kernel->accumulators * BURN_PRODUCTS * rounds * BURN_THREADS *
+                          (double)blocks / (double)GPU->tensor_tflops / 1e9
+                    : rounds / 1000;
+    uint32_t hash = block_hash(arguments);
+
+    /* Late, and only among SMs, as a fault that depends on the operands would be. */
+    corrupt = (corrupt || streq(profile.bad_unit, kernel->name)) && ARGUMENT(uint32_t, 5) &&
+              start >= (double)profile.bad_from_ms;
+    if (!out)
         return -1;
-    for (size_t thread = 0; thread < 256 && !profile.blind; thread++) {
-        float value = from_half(in[32 * thread]) * from_half(in[8192 + 32 * thread]) *
-                      (float)rounds * (float)products;
-        uint32_t hash = (uint32_t)thread, bits;
-
-        memcpy(&bits, &value, sizeof bits);
-        for (int i = 0; i < accumulators; i++)
-            hash = hash * 8191 + bits;
-        sum += (hash ^ hash >> 15) * 0x2c1b3c6d;
-    }
-    for (size_t block = 0; block < blocks; block++, out += 3) {
-        out[0] = block % sms << 32 | (sum ^ (corrupt && block % sms == 1 && clock_ms > 500));
-        out[1] = 1 + (uint64_t)(clock_ms * 1.5e6);
-        out[2] = 1 + (uint64_t)((clock_ms + ms) * 1.5e6);
-    }
+    for (size_t block = 0; block < blocks; block++)
+        out[block] = (struct block_result){
+            out[block].hash + (hash ^ (corrupt && (sms > 1 ? block % sms : block) == 1)),
+            (uint32_t)(block % sms), 1 + (uint64_t)(start * 1.5e6),
+            1 + (uint64_t)((start + ms) * 1.5e6)};
     return MAX(ms, 0.002);
 }
-
-static struct CUfunc_st functions[] = {{"scramble", run_scramble},
-                                       {"fp32_rate", run_fp32_rate},
-                                       {"memtest", run_memtest},
-                                       {"burn", run_burn}};
 
 static void save_ptx(const char *text)
 {
@@ -170,15 +192,46 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     return CUDA_SUCCESS;
 }
 
+static const struct kernel *find_kernel(const struct kernel *kernel, const char *source)
+{
+    char title[64];
+
+    for (; kernel->name; kernel++) {
+        snprintf(title, sizeof title, "// Kernel %s. ", kernel->name);
+        if (starts_with(source, title) && strstr(source, kernel->target))
+            return kernel;
+    }
+    return NULL;
+}
+
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
+    static const struct CUfunc_st rows[] = {{.name = "scramble", .run = run_scramble},
+                                            {.name = "fp32_rate", .run = run_fp32_rate},
+                                            {.name = "memtest", .run = run_memtest},
+                                            {.name = "burn", .run = run_blocks},
+                                            {.name = "smtest", .run = run_blocks}};
+    static size_t count;
+
     ENTER_CONTEXT;
-    for (size_t i = 0; i < COUNT(functions) && module && strstr(module->source, name); i++)
-        if (streq(name, functions[i].name)) {
-            *function = injected.nonsense ? NULL : &functions[i];
+    for (size_t i = 0; i < COUNT(rows) && module && strstr(module->source, name); i++)
+        if (streq(name, rows[i].name) && count < COUNT(functions)) {
+            functions[count] = rows[i];
+            functions[count].kernel =
+                find_kernel(streq(name, "burn") ? burn_kernels : unit_kernels, module->source);
+            *function = injected.nonsense ? NULL : &functions[count++];
             return CUDA_SUCCESS;
         }
     return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
+{
+    ENTER_CONTEXT;
+    function->shared_bytes = (unsigned)value;
+    return attribute == 8 && value <= GPU->attrs[ATTR_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN]
+               ? CUDA_SUCCESS
+               : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -187,15 +240,19 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
 {
     ENTER_CONTEXT;
     if (!function || !grid_x || MAX(grid_x, grid_y) > 65535 || grid_z * block_y * block_z != 1 ||
-        block_x != 256 || shared_bytes || stream || extra)
+        block_x != (function->kernel ? kernel_threads(function->kernel) : 256) ||
+        shared_bytes > MAX(function->shared_bytes, 49152) || extra)
         return CUDA_ERROR_INVALID_VALUE;
+
+    running = function;
+    running_in = stream;
 
     struct injection own = enter(function->name, current);
     double ms =
         injected.nonsense || own.nonsense
             ? 0.002
             : function->run((size_t)grid_x * grid_y, arguments, injected.corrupt || own.corrupt);
-    clock_ms += ms;
+    *clock_of(stream) += ms;
     return ms < 0     ? CUDA_ERROR_ILLEGAL_ADDRESS
            : ms > 100 ? CUDA_ERROR_LAUNCH_TIMEOUT
                       : (CUresult)own.error;

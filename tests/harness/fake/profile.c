@@ -12,6 +12,7 @@ struct profile profile;
 
 static char rules[16][NAME_SIZE];
 static size_t rule_count;
+static int corruptible_calls;
 
 /* A copy keeps its model and gets a place and an identity of its own. */
 static void add_gpu(void)
@@ -41,6 +42,11 @@ static void read_line(const char *key, const char *text)
         {"stale_answers", &profile.stale_answers, NULL},
         {"noisy", &profile.noisy, NULL},
         {"blind", &profile.blind, NULL},
+        {"reached_sms", &profile.reached_sms, NULL},
+        {"bad_from_ms", &profile.bad_from_ms, NULL},
+        {"bad_sweep", &profile.bad_sweep, NULL},
+        {"bad_unit", NULL, profile.bad_unit},
+        {"zeros", NULL, profile.zeros},
         {"rejected", NULL, profile.rejected},
         {"peer_gbs", &gpu->peer_gbs, NULL},
         {"tensor_tflops", &gpu->tensor_tflops, NULL},
@@ -137,7 +143,8 @@ static void act(const char *action, struct injection *injected)
         injected->error = number;
     if (starts_with(action, "nonsense"))
         *injected = (struct injection){.nonsense = true, .number = number};
-    injected->corrupt |= streq(action, "corrupt");
+    injected->corrupt |=
+        starts_with(action, "corrupt") && (!number || ++corruptible_calls == number);
     if (starts_with(action, "sleep"))
         usleep(1000 * (unsigned)number);
     if (streq(action, "crash"))

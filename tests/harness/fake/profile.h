@@ -11,12 +11,16 @@
  *     stale_answers 1               new memory holds the self-test's answers of an earlier run
  *     noisy 1                       of any five timings, two are too short and two too long
  *     blind 1                       the memory test sees no error, and the burn computes nothing
- *     rejected TEXT                 PTX that has this text does not compile
- *     log FILE                      list every call there
- *     ptx_folder FOLDER             save each kernel there
+ *     bad_unit NAME, zeros NAME     that kernel is wrong on SM 1; or gives zeros on all SMs
+ *     bad_from_ms N                 those two and corrupt kernels of blocks start then, by the
+ * GPU's clock bad_sweep MODE                a corrupt memory test has a wrong bit in each launch of
+ * this mode reached_sms N                 kernels run on only so many SMs rejected TEXT PTX that
+ * has this text does not compile log FILE                      list every call there ptx_folder
+ * FOLDER             save each kernel there
  *
  * The actions are fail N, hang, sleep MS, crash, exit N, print, flood, fork, nonsense N and
- * corrupt. $FAKE_CUDA_NAME names every GPU, with bytes that a line cannot hold.
+ * corrupt, or corrupt N for only the Nth call. $FAKE_CUDA_NAME names every GPU, with bytes that a
+ * line cannot hold.
  */
 #ifndef FAKE_PROFILE_H
 #define FAKE_PROFILE_H
@@ -33,8 +37,9 @@ struct fake_gpu {
 };
 
 extern struct profile {
-    int64_t cuda_version, count, stale_answers, noisy, blind;
-    char log[NAME_SIZE], ptx_folder[NAME_SIZE], rejected[NAME_SIZE];
+    int64_t cuda_version, count, stale_answers, noisy, blind, reached_sms, bad_from_ms, bad_sweep;
+    char log[NAME_SIZE], ptx_folder[NAME_SIZE], rejected[NAME_SIZE], bad_unit[NAME_SIZE],
+        zeros[NAME_SIZE];
     struct fake_gpu gpus[MAX_GPUS];
     int gpu_count;
 } profile;

@@ -4,8 +4,8 @@
  *     $name, $name(argument)    a macro's text, in which $x is the argument
  *     $for(i, count, text)      the text so many times, with $i counting from 0
  */
-#ifndef WORKER_STAGES_PTX_H
-#define WORKER_STAGES_PTX_H
+#ifndef WORKER_KERNELS_PTX_H
+#define WORKER_KERNELS_PTX_H
 
 struct macro {
     const char *name, *text;

@@ -1,4 +1,4 @@
-#include "worker/stages/ptx.h"
+#include "worker/kernels/ptx.h"
 
 #include <stdio.h>
 #include <stdlib.h>

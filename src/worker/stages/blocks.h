@@ -1,0 +1,38 @@
+/* Runs a kernel of kernels.h, and holds its blocks against the host or against each other. */
+#ifndef WORKER_STAGES_BLOCKS_H
+#define WORKER_STAGES_BLOCKS_H
+
+#include "worker/kernels/kernels.h"
+#include "worker/stages/test_context.h"
+
+enum { MOST_SM_ID = 4096 };
+
+struct grid {
+    const struct kernel *kernel;
+    CUfunction function;
+    CUstream stream;
+    unsigned blocks;
+    uint32_t shared_bytes;
+    enum key errors; /* takes the count of wrong blocks */
+    bool reached[MOST_SM_ID];
+};
+
+/* Whether the kernel is one for this GPU. */
+bool suits_gpu(const struct kernel *kernel, const struct test_context *test);
+
+/* Returns NULL if the driver's compiler is too old or too new for the kernel. */
+CUfunction try_compile(const struct kernel *kernel);
+
+/* The host knows the answer for the first, and for the second the SMs must agree. */
+struct arguments exact_arguments(const struct grid *grid, uint32_t rounds);
+struct arguments wide_arguments(const struct grid *grid, uint32_t rounds, uint32_t seed);
+
+void grid_launch(const struct grid *grid, CUdeviceptr results, struct arguments arguments);
+
+/* A block that is wrong ends the worker. With NULL, the blocks are held against each other. */
+void grid_verify(struct grid *grid, const struct block_result *results, const uint32_t *expected);
+
+/* How many SMs have given a result. */
+int grid_reach(const struct grid *grid);
+
+#endif
