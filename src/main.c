@@ -8,10 +8,9 @@
 #include "base/die.h"
 #include "base/str.h"
 #include "base/unicode.h"
+#include "check/asked.h"
 #include "cli/plan.h"
 #include "input/files.h"
-#include "model/stages.h"
-#include "model/worker_error.h"
 #include "output/diag.h"
 #include "output/outfile.h"
 #include "supervisor/process.h"
@@ -42,31 +41,6 @@ static void die_on(const char *error)
         die("%s", printable(error));
 }
 
-static bool has_self_test(const struct fleet *fleet, const struct stage_list *asked)
-{
-    for (size_t i = 0; i < fleet->count; i++) {
-        const struct host *host = fleet->hosts[i];
-
-        for (size_t j = 0; j < host->gpu_count; j++)
-            if (!missing_stage(host->gpus[j], asked))
-                return true;
-        /* Its test may have been asked for, and it has a failure to report in any case. */
-        if (!host->gpu_count || host->damage || is_error(host->error))
-            return true;
-    }
-    return !fleet->count;
-}
-
-static const char *stage_flags(const struct checks *checks)
-{
-    struct strbuf flags = {0};
-
-    FOR_EACH_STAGE (stage)
-        if (stage != STAGE_TEST && checks->stages.has[stage])
-            strbuf_add_item(&flags, " ", arena_printf("--%s", stages[stage].name));
-    return checks->health == HEALTH_FULL ? "--health=full" : or_else(flags.text, "--test");
-}
-
 static void read_saved(const struct plan *plan, struct fleet *fleet)
 {
     die_on(read_files(plan->files, plan->input_deadline, fleet));
@@ -78,10 +52,7 @@ static void read_saved(const struct plan *plan, struct fleet *fleet)
         renamed->name = plan->live.hostname;
         fleet->hosts[0] = renamed;
     }
-    if (plan->checks.stages.has[STAGE_TEST] && !has_self_test(fleet, &plan->checks.stages))
-        die("the input holds no such self-test, and none can run on a file; take the snapshot with "
-            "%s",
-            stage_flags(&plan->checks));
+    die_on(why_input_lacks_tests(fleet, &plan->checks));
 }
 
 static void fill(struct plan *plan, struct fleet *fleet)
@@ -135,8 +106,11 @@ static enum status run(struct plan *plan, const char *program)
         fill(plan, &fleet);
 
     struct verdicts verdicts = check_fleet(&fleet, &plan->checks);
-    struct output_context output = {
-        .program = program, .verdicts = &verdicts, .fields = plan->fields, .arch = plan->arch};
+    struct output_context output = {.program = program,
+                                    .verdicts = &verdicts,
+                                    .fields = plan->fields,
+                                    .arch = plan->arch,
+                                    .has_health = plan->checks.health};
     if (plan->format->one_host && verdicts.count > 1)
         die("the %s format holds one host, and there are %zu", plan->format->name, verdicts.count);
     if (plan->view->prepare)
@@ -146,6 +120,11 @@ static enum status run(struct plan *plan, const char *program)
     bool shown = (plan->output || !plan->quiet) &&
                  (verdicts.count || traits & VIEW_NO_HOSTS || plan->format->is_polled);
     bool empty = traits & VIEW_SILENT || (traits & VIEW_ALL_OR_NONE && status != STATUS_OK);
+    bool has_table = shown && !plan->output && view_writer(plan) == write_health;
+    bool on_terminal = isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+    enum detail detail = shown && traits & VIEW_SHOWS_FAILURES ? DETAIL_HEADLINES
+                         : has_table && verdicts.count > 1     ? DETAIL_FIXES
+                                                               : DETAIL_ALL;
     const char *error =
         shown ? print(plan->output, empty ? NULL : view_writer(plan), output, plan->live.deadline)
               : NULL;
@@ -154,7 +133,7 @@ static enum status run(struct plan *plan, const char *program)
         outfile_remove(polled_file);
 
     write_remarks("", (struct strvec){&error, error != NULL});
-    write_results(&verdicts, shown && traits & VIEW_SHOWS_FAILURES);
+    write_results(&verdicts, detail, !(has_table && on_terminal && verdicts.count == 1));
     write_remarks("warning: ", plan->warnings);
     write_remarks("note: ", processes_reap(plan->live.deadline));
     return error ? STATUS_USAGE : status;
@@ -173,15 +152,18 @@ int main(int argc, char **argv)
     set_program_name(program);
 
     struct options options = options_parse(argv + !!argc);
+    polled_file = plan_polled_file(&options);
+    if (polled_file) {
+        on_die(write_failure);
+        outfile_prepare_failure(polled_file, "cuprobe_up 0\n");
+        processes_on_signal(outfile_write_failure);
+    }
+    die_on(options.error);
     if (options.given[FLAG_HELP].count || options.given[FLAG_VERSION].count) {
         die_on(print(NULL, options.given[FLAG_HELP].count ? write_help : write_version,
                      (struct output_context){0}, NEVER));
         return EXIT_SUCCESS;
     }
-
-    polled_file = plan_polled_file(&options);
-    if (polled_file)
-        on_die(write_failure);
 
     struct plan plan = plan_make(&options);
     return exit_code(run(&plan, program));

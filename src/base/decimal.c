@@ -39,3 +39,13 @@ int decimal_order(struct decimal a, struct decimal b)
 {
     return a.whole != b.whole ? ORDER(a.whole, b.whole) : ORDER(a.millionths, b.millionths);
 }
+
+bool parse_milliseconds(const char *text, int64_t *ms)
+{
+    struct decimal seconds;
+
+    if (!parse_decimal(&text, &seconds) || *text || seconds.whole < 0 || seconds.whole > INT32_MAX)
+        return false;
+    *ms = seconds.whole * 1000 + (seconds.millionths + 999) / 1000;
+    return true;
+}

@@ -13,6 +13,9 @@ struct decimal {
 /* False for no number, one that overflows, or one with more than six decimals. */
 bool parse_decimal(const char **cursor, struct decimal *number);
 
+/* The whole text, as at most 2^31 - 1 seconds, rounded up. */
+bool parse_milliseconds(const char *text, int64_t *ms);
+
 /* Multiplies by a factor of at most 2^40. False on overflow. */
 bool decimal_scale(struct decimal *number, int64_t factor);
 

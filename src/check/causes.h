@@ -13,4 +13,7 @@ enum cause {
 struct result *failure_new(enum cause cause, const char *message);
 const char *cause_name(enum cause cause);
 
+/* Says which card or switch it is about, and puts that into the commands of its fix. */
+void failure_set_address(struct result *failure, const char *address);
+
 #endif

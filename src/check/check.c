@@ -2,9 +2,12 @@
 
 #include "base/arena.h"
 #include "base/str.h"
+#include "check/asked.h"
 #include "check/describe.h"
+#include "check/log_faults.h"
 #include "model/card.h"
 #include "model/derive.h"
+#include "model/events.h"
 
 static void add_note(struct verdict *verdict, const char *text)
 {
@@ -50,7 +53,8 @@ static struct result *check_available(const struct verdict *verdict, struct fiel
 
         if (is_host_field(field) && !is_known(field_value(field, &verdict->self)))
             return failure_new(CAUSE_field_unavailable,
-                               arena_printf("%s is unavailable", field->name));
+                               arena_printf("%s is unavailable%s", field->name,
+                                            why_unavailable(verdict->host, field)));
         for (size_t j = 0; j < verdict->selected_count && !is_host_field(field); j++)
             if (!is_known(field_value(field, &verdict->selected[j])))
                 return failure_new(CAUSE_field_unavailable,
@@ -66,8 +70,9 @@ static struct result *check_answers(const struct subject *subject)
 {
     if (subject->gpu->name || count_attrs(subject->gpu))
         return NULL;
-    return failure_new(CAUSE_gpu_mute, arena_printf("%s gives neither its name nor any attribute",
-                                                    subject_title(subject)));
+    return failure_new(CAUSE_gpu_mute,
+                       arena_printf("the driver gives neither a name nor any attribute for %s",
+                                    subject_title(subject)));
 }
 
 /* An incomplete report answers a look-up, but proves nothing. */
@@ -101,15 +106,22 @@ static struct result *select_devices(struct verdict *verdict, struct selectors d
     return error ? failure_new(CAUSE_no_such_device, error) : NULL;
 }
 
-static void warn_of_cards(struct verdict *verdict)
+static void add_warnings(struct verdict *verdict, const struct checks *checks)
 {
-    for (size_t i = 0; i < verdict->cards.count; i++)
-        if (verdict->cards.at[i].fault && verdict->cards.at[i].fault_kind != FAULT_LOGGED) {
-            struct result *warning = CLONE(*verdict->cards.at[i].fault);
+    for (size_t i = 0; i < verdict->cards.count; i++) {
+        const struct card_state *state = &verdict->cards.at[i];
 
-            warning->outcome = OUTCOME_WARNING;
-            results_add(&verdict->results, warning);
-        }
+        if (!state->fault)
+            continue;
+        /* --health has a failure for it, unless -d leaves it out. */
+        if (checks->health
+                ? state->only_warns || (checks->devices.count && state->fault_kind != FAULT_LOGGED)
+                : state->fault_kind != FAULT_LOGGED || checks->warns_of_log)
+            results_add(&verdict->results, result_copy(state->fault, OUTCOME_WARNING));
+    }
+    for (const struct result *fault = verdict->host_faults;
+         fault && checks->warns_of_log && !checks->health; fault = fault->next)
+        results_add(&verdict->results, result_copy(fault, OUTCOME_WARNING));
 }
 
 static void check_host(struct verdict *verdict, const struct checks *checks, unsigned needs)
@@ -121,16 +133,23 @@ static void check_host(struct verdict *verdict, const struct checks *checks, uns
                                                      : CUDA_UNTRIED;
 
     verdict->cuda_unchecked = !(needs & NEED_INIT);
-    verdict->cards = find_card_states(host, cuda);
+    verdict->cards = find_card_states(host, cuda, checks->since ? checks->since : ANY_AGE);
+    verdict->host_faults = logged_host_faults(host, checks->since ? checks->since : ANY_AGE);
     if (verdict->missing)
-        verdict->results = failure_new(CAUSE_host_missing, "no answer came");
+        verdict->results =
+            failure_new(CAUSE_host_missing, "the input has no snapshot of this host");
     else if (cuda == CUDA_FAILS)
         verdict->results = diagnose(host, verdict->cards);
+    else if (checks->health && host->from_report == 1)
+        verdict->results = failure_new(
+            CAUSE_bad_input, arena_printf("--health needs a snapshot, and %s is a deviceQuery "
+                                          "report; run cuprobe --health --snapshot on that machine",
+                                          or_else(host->origin, "this")));
     else if (has_rows)
         verdict->results = select_devices(verdict, checks->devices, needs & NEED_CARDS);
     verdict->down = verdict->results;
-    if (cuda != CUDA_FAILS && has_rows && (!checks->health || checks->devices.count))
-        warn_of_cards(verdict);
+    if (cuda != CUDA_FAILS && has_rows)
+        add_warnings(verdict, checks);
     if (verdict->down)
         return;
 
@@ -146,6 +165,82 @@ static void check_host(struct verdict *verdict, const struct checks *checks, uns
         results_add(&verdict->results, check_health(verdict, checks));
     results_add(&verdict->results, check_requirements(verdict, checks->requirements));
     results_add(&verdict->results, check_available(verdict, checks->named));
+}
+
+/* A failure that was also found as a warning or a failure stands once. */
+static void add_failure(struct verdict *verdict, const struct result *failure)
+{
+    struct result *same = verdict->results;
+
+    while (same && !streq(same->message, failure->message))
+        same = same->next;
+    if (same && same->cause)
+        same->outcome = OUTCOME_FAIL;
+    else
+        results_add(&verdict->results, result_copy(failure, OUTCOME_FAIL));
+}
+
+/* A snapshot fails wherever it is read if it failed on its node. -d and --since may narrow that. */
+static void check_as_saved(struct verdict *verdict, const struct saved_checks *saved,
+                           const struct checks *checks)
+{
+    struct arena mark = arena_mark();
+    struct verdict *then = NEW(struct verdict, 1);
+    struct checks asked = saved->checks;
+
+    then->host = verdict->host;
+    then->self = (struct subject){.verdict = then, .host = then->host};
+    asked.since = checks->since;
+    asked.devices = asked.devices.count ? asked.devices : checks->devices;
+    if (saved->error)
+        then->results = failure_new(CAUSE_bad_input, saved->error);
+    else
+        check_host(then, &asked, asked.needs);
+
+    if (!gravest_failure(then->results)) {
+        arena_rewind(mark);
+        return;
+    }
+    for (const struct result *result = then->results; result; result = result->next)
+        if (result->outcome == OUTCOME_FAIL)
+            add_failure(verdict, result);
+}
+
+/* The card that most needs an action is often one that CUDA lacks, so those get rows as well. */
+static void add_card_rows(struct verdict *verdict)
+{
+    struct subject *rows = NEW(struct subject, verdict->selected_count + verdict->cards.count);
+    int index = (int)verdict->host->gpu_count;
+
+    for (size_t i = 0; i < verdict->selected_count; i++)
+        rows[i] = verdict->selected[i];
+    for (const struct card_state *state = verdict->cards.at;
+         state < verdict->cards.at + verdict->cards.count; state++)
+        if (!state->in_use && (state->fault || verdict->down))
+            rows[verdict->selected_count++] =
+                (struct subject){verdict, verdict->host, NULL, state->card, index++};
+    verdict->selected = rows;
+}
+
+static void judge(struct verdict *verdict, const struct checks *given, unsigned needs,
+                  struct saved_checks *saved)
+{
+    struct checks checks = *given;
+    bool as_saved = !given->ignores_saved && !(needs & NEED_CARDS);
+
+    read_saved_checks(verdict->host, saved);
+    if (as_saved && !checks.since)
+        checks.since = saved->checks.since;
+    check_host(verdict, &checks, needs);
+    if (as_saved && !verdict->down && (has_checks(&saved->checks) || saved->error))
+        check_as_saved(verdict, saved, &checks);
+    if (as_saved && !verdict->down)
+        results_add(&verdict->results,
+                    check_amounts(verdict->host, &saved->checks, &checks.stages));
+    add_notes(verdict, &checks);
+    if (fields_have(checks.named, FIELD_NAMED(action)) && needs & NEED_INIT &&
+        !checks.devices.count && verdict->cards.count)
+        add_card_rows(verdict);
 }
 
 static struct result *check_input(const struct fleet *fleet)
@@ -167,6 +262,8 @@ struct verdicts check_fleet(const struct fleet *fleet, const struct checks *chec
 {
     struct verdicts verdicts = check_expected_hosts(fleet, checks->expected);
 
+    struct saved_checks saved = {0};
+
     verdicts.results = check_input(fleet);
 
     for (size_t i = 0; i < verdicts.count; i++) {
@@ -175,8 +272,7 @@ struct verdicts check_fleet(const struct fleet *fleet, const struct checks *chec
         bool always_cuda = (verdicts.count > 1 || verdict->host->from_report == 1) &&
                            !(checks->needs & NEED_CARDS);
 
-        check_host(verdict, checks, checks->needs | (always_cuda ? NEED_CUDA : 0U));
-        add_notes(verdict, checks);
+        judge(verdict, checks, checks->needs | (always_cuda ? NEED_CUDA : 0U), &saved);
     }
     return verdicts;
 }

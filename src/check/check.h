@@ -8,6 +8,7 @@
 
 struct checks {
     unsigned needs;
+    int64_t since; /* seconds; older faults of the log are left out. 0 keeps them all. */
     enum health_level health;
     struct stage_list stages; /* each GPU must have been given these */
     struct selectors devices;
@@ -15,7 +16,10 @@ struct checks {
     struct fields named;    /* these must be available */
     struct strvec expected; /* hosts that must have answered */
     bool shows_cores;
-    bool every_gpu; /* the answer is wrong if a saved report leaves a GPU out */
+    bool warns_of_log;  /* of its faults on cards that still answer */
+    bool ignores_saved; /* the checks that a snapshot was taken with */
+    bool only_failures; /* nobody will read the other results */
+    bool every_gpu;     /* the answer is wrong if a saved report leaves a GPU out */
 };
 
 /* Runs every check on every host. */
@@ -26,7 +30,7 @@ struct verdicts check_expected_hosts(const struct fleet *fleet, struct strvec ex
 
 /* Of the physical GPUs, and of those that only the log remembers to have left the bus. */
 enum cuda_state { CUDA_UNTRIED, CUDA_WORKS, CUDA_FAILS };
-struct card_states find_card_states(const struct host *host, enum cuda_state cuda);
+struct card_states find_card_states(const struct host *host, enum cuda_state cuda, int64_t max_age);
 
 /* Whether the host cannot answer a question with these needs; and then why. */
 bool driver_fails(const struct host *host, unsigned needs);

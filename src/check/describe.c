@@ -69,10 +69,11 @@ static void add_line(struct strvec *lines, const char *topic, const char *text)
 const char *describe_closed_log(const struct host *host)
 {
     if (host->log_error == EPERM || host->log_error == EACCES)
-        return "unavailable; as root, cuprobe would learn more";
-    return host->log_error > 0 ? arena_printf("unavailable (%s); root on the host would learn more",
-                                              open_error_name(host->log_error))
-                               : NULL;
+        return "unavailable; run cuprobe as root to read it";
+    return host->log_error > 0
+               ? arena_printf("unavailable (%s); run cuprobe as root on the host to read it",
+                              open_error_name(host->log_error))
+               : NULL;
 }
 
 /* The latest that concern the card, or with NULL the latest of all. */
@@ -83,13 +84,15 @@ static void describe_events(const struct host *host, const struct card *card, st
     for (size_t i = host->event_count; i-- && shown < MOST_EVENTS_SHOWN;) {
         const struct event *event = host->events[i];
 
-        if (card ? !event_concerns(event, card) : event->reloaded == 1)
+        if (card ? !event_concerns(event, card) : !event_stands(host, event))
             continue;
         shown++;
         add_line(lines, "kernel log",
                  arena_printf("%s%s%s%s", or_else(card ? NULL : event->address, ""),
                               !card && event->address ? ": " : "", event_text(event),
-                              event->reloaded == 1 ? ", before the module was loaded" : ""));
+                              event->reloaded == 1 ? ", before the module was loaded"
+                              : event->lifted      ? arena_printf(" (since %s)", event->lifted)
+                                                   : ""));
     }
 }
 
@@ -133,7 +136,7 @@ struct strvec describe_error(const struct worker_error *error)
     return lines;
 }
 
-struct strvec describe_evidence(const struct host *host)
+struct strvec describe_evidence(const struct host *host, bool with_unknown_lines)
 {
     struct strvec lines = describe_error(host->error);
 
@@ -153,13 +156,15 @@ struct strvec describe_evidence(const struct host *host)
                               describe_module("nvidia", host->nvidia_loaded, host->module_version),
                               describe_module("nvidia_uvm", host->uvm_loaded, NULL)));
         add_line(&lines, "kernel log", describe_closed_log(host));
-        describe_events(host, NULL, &lines);
     }
+    describe_events(host, NULL, &lines);
+    for (size_t i = 0; i < host->log_line_count && with_unknown_lines; i++)
+        add_line(&lines, "kernel log, not recognised", host->log_lines[i]->text);
     if (!is_wsl(host))
         add_line(&lines, "device nodes", describe_nodes(host));
     if (host->sysinfo_cut == 1)
         strvec_push(&lines,
-                    "reading /proc, /sys and /dev did not finish, so there may be more to it");
+                    "reading /proc, /sys and /dev did not finish, so some evidence may be missing");
     if (host->address_limit != UNKNOWN)
         add_line(&lines, "ulimit -v", arena_printf("%" PRId64, host->address_limit / 1024));
 #define ENV(variable)               \

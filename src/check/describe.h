@@ -14,7 +14,7 @@ const char *describe_report_gap(const struct host *host);
 
 /* What the worker saw, and then everything else that bears on a failure. */
 struct strvec describe_error(const struct worker_error *error);
-struct strvec describe_evidence(const struct host *host);
+struct strvec describe_evidence(const struct host *host, bool with_unknown_lines);
 
 /* What helps to find a card in the machine, and what the log says of it. */
 struct strvec describe_card(const struct host *host, const struct card *card);

@@ -21,6 +21,7 @@ static enum cause cause_of(const struct worker_error *error)
     default:
         return is_hang(error)    ? CAUSE_test_hung
                : is_crash(error) ? CAUSE_test_crashed
+               : error->wrong    ? CAUSE_test_wrong
                                  : CAUSE_test_failed;
     }
 }
@@ -33,10 +34,11 @@ static struct result *busy(const struct gpu *gpu)
         return failure_new(CAUSE_gpu_busy,
                            arena_printf("%s was left alone: %.1f GiB of its memory are in use",
                                         gpu_title(gpu), (double)gpu->memory_in_use / (1 << 30)));
-    return failure_new(CAUSE_gpu_busy,
-                       arena_printf("%s could not be tested: %s", gpu_title(gpu),
-                                    full ? "it has no free memory"
-                                         : "it is in use, or its compute mode admits nobody else"));
+    return failure_new(
+        CAUSE_gpu_busy,
+        arena_printf("%s could not be tested: %s", gpu_title(gpu),
+                     full ? "it has no free memory"
+                          : "it is in use in exclusive compute mode, or that mode is prohibited"));
 }
 
 /* These can first show when a context is made, and mean what they mean from cuInit. */
@@ -111,11 +113,9 @@ static struct result *gaps(const struct subject *subject)
         strvec_push(&texts, "no memory was free, so the burn did not test memory");
     for (size_t i = 0; i < subject->host->gpu_count && gpu->refused_peers; i++)
         if (list_has(gpu->refused_peers, (int64_t)i))
-            strvec_push(
-                &texts,
-                arena_printf(
-                    "nothing was copied to %s, because the driver allows no more peers (error 711)",
-                    gpu_title(subject->host->gpus[i])));
+            strvec_push(&texts, arena_printf("nothing was copied from GPU %d to %s, because the "
+                                             "driver allows no more peers (error 711)",
+                                             gpu->index, gpu_title(subject->host->gpus[i])));
     if (stage_passed(gpu, STAGE_P2P) && peer_rate(gpu, -1) == UNKNOWN && !gpu->refused_peers)
         strvec_push(&texts,
                     "it has no peer among the GPUs that were tested, so nothing was copied");
@@ -144,6 +144,7 @@ struct result *check_test(const struct subject *subject, const struct stage_list
 
         if (failure->evidence.count)
             return failure;
+        failure_set_address(failure, gpu->pci_address);
         failure->evidence = describe_error(gpu->error);
         for (size_t i = 0; i < card.count; i++)
             strvec_push(&failure->evidence, card.at[i]);
@@ -152,6 +153,7 @@ struct result *check_test(const struct subject *subject, const struct stage_list
     if (missing_stage(gpu, asked))
         return failure_new(
             CAUSE_field_unavailable,
-            arena_printf("the snapshot has no such self-test of GPU %d", gpu->index));
+            arena_printf("the snapshot has no such self-test of GPU %d; take it again with --%s",
+                         gpu->index, stages[missing_stage(gpu, asked)].name));
     return result == TEST_PASS ? gaps(subject) : NULL;
 }

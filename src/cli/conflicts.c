@@ -48,9 +48,9 @@ static const enum flag *const with_list =
 static const enum flag *const companions[] = {FLAGS(FLAG_IGNORE, FLAG_COMPARE, FLAG_DIFF),
                                               FLAGS(FLAG_HOSTS, FLAG_FROM)};
 
-static const enum flag *const single =
-    FLAGS(FLAG_SMTEST, FLAG_MEMTEST, FLAG_BURN, FLAG_HEALTH, FLAG_LIST, FLAG_ARCH, FLAG_FORMAT,
-          FLAG_OUTPUT, FLAG_HOSTNAME, FLAG_TIMEOUT, FLAG_LIBCUDA, FLAG_SYSROOT, FLAG_DIFF);
+static const enum flag *const single = FLAGS(
+    FLAG_SINCE, FLAG_SMTEST, FLAG_MEMTEST, FLAG_BURN, FLAG_HEALTH, FLAG_LIST, FLAG_ARCH,
+    FLAG_FORMAT, FLAG_OUTPUT, FLAG_HOSTNAME, FLAG_TIMEOUT, FLAG_LIBCUDA, FLAG_SYSROOT, FLAG_DIFF);
 
 static bool is_among(enum flag flag, const enum flag *list)
 {

@@ -3,10 +3,8 @@
 
 #include <string.h>
 
-#include "base/die.h"
 #include "base/str.h"
 #include "base/suggest.h"
-#include "base/unicode.h"
 #include "fields/nvidia_smi.h"
 
 static const struct flag_row {
@@ -32,16 +30,21 @@ static bool takes_many(enum flag flag)
     return flags[flag].argument && strstr(flags[flag].argument, "...");
 }
 
-static _Noreturn void die_unknown_flag(const char *word)
+static void refuse(struct options *options, const char *error)
+{
+    options->error = or_else(options->error, error);
+}
+
+static const char *unknown_flag(const char *word)
 {
     if (nvidia_smi_advice(word))
-        die("%s is nvidia-smi's flag; %s", printable(word), nvidia_smi_advice(word));
+        return arena_printf("%s is nvidia-smi's flag; %s", word, nvidia_smi_advice(word));
 
     struct suggestions near = {.typed = word};
-
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
         suggest(&near, flags[flag].name, flags[flag].name);
-    die("unknown flag '%s'%s", printable(word),
+    return arena_printf(
+        "unknown flag '%s'%s", word,
         or_else(strlen(word) > 2 ? suggestions_text(&near) : NULL, "; see cuprobe --help"));
 }
 
@@ -52,13 +55,14 @@ static void give(struct options *options, enum flag flag, const char *attached, 
     bool optional = !kind || *kind == '[';
 
     if (attached && !kind)
-        die("%s takes no argument", flags[flag].name);
+        refuse(options, arena_printf("%s takes no argument", flags[flag].name));
     if (!attached && kind && kind[1] != '=' && next && !starts_with(next, "--") &&
         !((optional || takes_many(flag)) && is_flag(next)))
         argument = *(*rest)++;
     if (!optional && (!argument || !*argument))
-        die("%s needs an argument: %s", flags[flag].name, kind);
-    strvec_push(&options->given[flag], or_else(argument, ""));
+        refuse(options, arena_printf("%s needs an argument: %s", flags[flag].name, kind));
+    else
+        strvec_push(&options->given[flag], or_else(argument, ""));
     if (takes_many(flag))
         options->files = &options->given[flag];
 }
@@ -72,8 +76,9 @@ static void parse_long(struct options *options, const char *word, char ***rest)
     while (flag < FLAG_COUNT && !streq(flags[flag].name, name))
         flag++;
     if (flag == FLAG_COUNT)
-        die_unknown_flag(name);
-    give(options, flag, equals ? equals + 1 : NULL, rest);
+        refuse(options, unknown_flag(name));
+    else
+        give(options, flag, equals ? equals + 1 : NULL, rest);
 }
 
 static void parse_letters(struct options *options, const char *word, char ***rest)
@@ -83,8 +88,11 @@ static void parse_letters(struct options *options, const char *word, char ***res
 
         while (flag < FLAG_COUNT && flags[flag].letter != *at)
             flag++;
-        if (flag == FLAG_COUNT)
-            die_unknown_flag(at == word + 1 && *at == 'i' && is_digit(at[1]) ? "-i" : word);
+        if (flag == FLAG_COUNT) {
+            refuse(options,
+                   unknown_flag(at == word + 1 && *at == 'i' && is_digit(at[1]) ? "-i" : word));
+            return;
+        }
         give(options, flag, flags[flag].argument && at[1] ? at + 1 : NULL, rest);
         if (flags[flag].argument)
             return;
@@ -100,12 +108,15 @@ struct options options_parse(char **arguments)
         const char *word = *arguments++;
 
         if (only_files || !is_flag(word)) {
-            if (!options.files)
-                die("unexpected argument '%s'; a field follows -a, a file --from or --can-run, and "
-                    "--memtest "
-                    "and --health take theirs after =",
-                    printable(word));
-            strvec_push(options.files, word);
+            if (options.files)
+                strvec_push(options.files, word);
+            else
+                refuse(
+                    &options,
+                    arena_printf(
+                        "unexpected argument '%s'; put -a before a field, and --from or --can-run "
+                        "before a file. --health, --smtest and --memtest take theirs after =",
+                        word));
         } else if (streq(word, "--")) {
             only_files = true;
         } else if (!streq(word, "-noprompt") && !streq(word, "--noprompt")) {

@@ -13,10 +13,11 @@ enum flag {
 /* For each flag, the argument of each time that it was given; "" where it takes none. */
 struct options {
     struct strvec given[FLAG_COUNT];
+    const char *error;    /* the first mistake */
     struct strvec *files; /* while parsing, the list that takes a bare word */
 };
 
-/* A mistake ends the program. */
+/* It reads on after a mistake, so that the file of --output is known in any case. */
 struct options options_parse(char **arguments);
 
 /* "--summary". */

@@ -10,14 +10,16 @@
 #include "base/hostlist.h"
 #include "base/str.h"
 #include "base/unicode.h"
+#include "check/asked.h"
 #include "fields/lookup.h"
 #include "model/stages.h"
 #include "output/outfile.h"
+#include "snapshot/line_writer.h"
 
 enum {
     TIMEOUT_MS = 50000, /* Slurm kills a health check at 60 s */
     TURNS = 10,         /* that the default deadline allows a stage in which GPUs take turns */
-    MOST_PASSES = 100000,
+
     QUOTED_IN_ERROR = 80,
 };
 
@@ -31,18 +33,6 @@ static const char *argument(const struct options *options, enum flag flag)
     return has(options, flag) ? options->given[flag].at[0] : NULL;
 }
 
-static const char *add_requirement(const char *text, struct plan *plan)
-{
-    struct requirement requirement;
-    const char *error = requirement_parse(text, &requirement);
-    const char *warning = error ? NULL : likely_mistake(&requirement);
-
-    if (warning)
-        strvec_push(&plan->warnings, warning);
-    PUSH(plan->checks.requirements.at, plan->checks.requirements.count) = requirement;
-    return error;
-}
-
 static const char *choose_format(const char *name, const struct format **row)
 {
     struct strvec names = {0};
@@ -52,25 +42,6 @@ static const char *choose_format(const char *name, const struct format **row)
     if (starts_with(name, "csv,"))
         return "that is nvidia-smi's; use -f csv, or no -f for values without a header or units";
     return (*row)->name ? NULL : arena_printf("the formats are %s", strvec_join(names, ", "));
-}
-
-static const char *read_seconds(const char *text, int64_t *ms)
-{
-    struct decimal seconds;
-
-    if (!parse_decimal(&text, &seconds) || *text || seconds.whole < 0 || seconds.whole > INT32_MAX)
-        return "it takes from 0 to 2147483647 seconds, such as 2.5";
-    *ms = seconds.whole * 1000 + (seconds.millionths + 999) / 1000;
-    return NULL;
-}
-
-static const char *read_passes(const char *text, enum stage stage, struct stage_list *list)
-{
-    int64_t passes = list->amounts[stage] = *text ? to_integer(text) : stages[stage].default_amount;
-
-    return passes < 1 || passes > MOST_PASSES
-               ? arena_printf("it takes from 1 to %d passes", MOST_PASSES)
-               : NULL;
 }
 
 static int64_t default_timeout(const struct stage_list *list)
@@ -94,9 +65,22 @@ static const char *list_matching(const char *pattern, struct fields *found)
     return found->count ? NULL : field_lookup(pattern, found);
 }
 
+/* A snapshot records each of these. */
+static const char *add_check(struct plan *plan, const char *flag, const char *text)
+{
+    if (plan->live.check_count == MAX_CHECKS || strlen(text) > MAX_VALUE)
+        return arena_printf("checks are limited to %d flags of %d bytes each", MAX_CHECKS,
+                            MAX_VALUE);
+    PUSH(plan->live.checks, plan->live.check_count) =
+        CLONE(((struct check){flag, *text ? text : NULL}));
+    return checks_add(&plan->checks, flag, text);
+}
+
 /* Returns what is wrong with the flag's argument, or NULL. */
 static const char *read_argument(struct plan *plan, enum flag flag, const char *text)
 {
+    if (is_check_flag(flag_name(flag) + strlen("--")))
+        return add_check(plan, flag_name(flag) + strlen("--"), text);
     switch (flag) {
     case FLAG_ATTR:
         return fields_lookup(text, &plan->fields);
@@ -104,10 +88,6 @@ static const char *read_argument(struct plan *plan, enum flag flag, const char *
         return list_matching(text, &plan->fields);
     case FLAG_IGNORE:
         return fields_lookup(text, &plan->compare.ignored);
-    case FLAG_DEVICE:
-        return selectors_parse(text, &plan->checks.devices);
-    case FLAG_REQUIRE:
-        return add_requirement(text, plan);
     case FLAG_HOSTS:
         return hostlist_expand(text, &plan->checks.expected);
     case FLAG_FORMAT:
@@ -117,19 +97,9 @@ static const char *read_argument(struct plan *plan, enum flag flag, const char *
     case FLAG_ARCH:
         return arch_choice_parse(text, &plan->arch);
     case FLAG_TIMEOUT:
-        return read_seconds(text, &plan->live.timeout_ms);
-    case FLAG_MEMTEST:
-        return read_passes(text, STAGE_MEMTEST, &plan->checks.stages);
-    case FLAG_SMTEST:
-        return read_passes(text, STAGE_SMTEST, &plan->checks.stages);
-    case FLAG_BURN:
-        return read_seconds(text, &plan->checks.stages.amounts[STAGE_BURN]) ||
-                       !plan->checks.stages.amounts[STAGE_BURN]
-                   ? "it takes a number of seconds above 0, such as 60"
-                   : NULL;
-    case FLAG_HEALTH:
-        plan->checks.health = *text ? HEALTH_FULL : HEALTH_QUICK;
-        return *text && !streq(text, "full") ? "it takes only =full" : NULL;
+        return parse_milliseconds(text, &plan->live.timeout_ms)
+                   ? NULL
+                   : "it takes from 0 to 2147483647 seconds, such as 2.5";
     case FLAG_HOSTNAME:
         return strlen(text) > MAX_HOST_NAME
                    ? arena_printf("it is longer than the limit of %d bytes", MAX_HOST_NAME)
@@ -219,6 +189,10 @@ struct plan plan_make(const struct options *options)
                     printable(error));
         }
 
+    for (size_t i = 0; i < plan.checks.requirements.count; i++)
+        if (likely_mistake(&plan.checks.requirements.at[i]))
+            strvec_push(&plan.warnings, likely_mistake(&plan.checks.requirements.at[i]));
+
     plan.view = choose_view(options, &plan);
     if (!view_writer(&plan))
         die_of_format(&plan);
@@ -232,12 +206,11 @@ struct plan plan_make(const struct options *options)
     plan.live.sysroot = argument(options, FLAG_SYSROOT);
     plan.live.libcuda = libcuda ? arena_printf("%s", libcuda) : NULL;
 
-#define STAGE(id, ...)                                                                       \
-    if (has(options, FLAG_##id) ||                                                           \
-        (plan.checks.health == HEALTH_FULL && stages[STAGE_##id].traits & IS_IN_EVERY_FULL)) \
-        stage_list_add(&plan.checks.stages, STAGE_##id);
-#include "model/stages.def"
     gather_needs(&plan);
+    if (plan.checks.since && !(plan.checks.needs & NEED_LOG) && !plan.files.count)
+        die("--since has no effect here; use it with --health, --cards, or the field action or "
+            "host_action");
+    plan.checks.ignores_saved = !plan.files.count;
     plan.live.devices = plan.checks.devices;
     plan.live.stages = plan.checks.stages;
     plan.live.health = plan.checks.health;

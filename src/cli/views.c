@@ -2,10 +2,10 @@
 #include "base/arena.h"
 #include "base/die.h"
 #include "base/unicode.h"
+#include "check/asked.h"
 #include "check/binaries/binaries.h"
 #include "cli/plan.h"
 #include "compare/diff.h"
-#include "devicequery/labels.h"
 #include "fatbin/paths.h"
 #include "fields/lookup.h"
 #include "input/files.h"
@@ -23,7 +23,7 @@ static void ask_for_stage(struct plan *plan, enum stage stage)
         return;
     if (stages[stage].traits & NEEDS_FLAG && !plan->checks.stages.has[stage] && !plan->files.count)
         die("a field of --%s is named, and only that flag starts the test", stages[stage].name);
-    stage_list_add(&plan->checks.stages, stage);
+    plan->checks.stages.has[stage] = plan->checks.stages.has[STAGE_TEST] = true;
 }
 
 static void ask_for(struct plan *plan, struct fields fields)
@@ -44,20 +44,26 @@ static void ask_for_named(struct plan *plan, const char *names)
     ask_for(plan, fields);
 }
 
+/* Whatever gives a verdict asks the same, so that no format finds a failure which another misses.
+ */
+static void ask_all_of_cuda(struct plan *plan)
+{
+    plan->live.query.needs |= NEED_DEVICES | NEED_ANSWER;
+    for (enum attr_id id = 1; id < ATTR_LIMIT; id++)
+        plan->live.query.attrs[id] = true;
+}
+
 static void ask_for_report(struct plan *plan)
 {
-    plan->live.query.needs |= NEED_ANSWER | NEED_WHOLE;
-    ask_for_named(plan, "name,total_memory,peers,cuda_cores");
-    for (const struct report_row *row = report_rows; row->label; row++)
-        for (size_t i = 0; i < MAX_ROW_ATTRS && row->printed; i++)
-            plan->live.query.attrs[row->attrs[i]] = true;
+    ask_all_of_cuda(plan);
+    plan->live.query.needs |= NEED_WHOLE;
+    plan->checks.shows_cores = true;
 }
 
 static void ask_for_everything(struct plan *plan)
 {
-    plan->live.query.needs |= NEED_DEVICES | NEED_SYSTEM | NEED_LOG | NEED_ANSWER;
-    for (enum attr_id id = 1; id < ATTR_LIMIT; id++)
-        plan->live.query.attrs[id] = true;
+    ask_all_of_cuda(plan);
+    plan->live.query.needs |= NEED_SYSTEM | NEED_LOG;
 }
 
 static void ask_for_all_fields(struct plan *plan)
@@ -71,11 +77,19 @@ static void ask_for_comparison(struct plan *plan)
     ask_for_everything(plan);
     plan->live.query.needs |= NEED_WHOLE;
     plan->checks.shows_cores = plan->compare.side_by_side;
+    plan->checks.warns_of_log = true;
+}
+
+/* Scripts count on the columns of the other formats. */
+static const char *summary_columns(const struct plan *plan)
+{
+    return !plan->cards ? SUMMARY : plan->format->for_people ? CARDS ",action" : CARDS;
 }
 
 static void ask_for_summary(struct plan *plan)
 {
-    ask_for_named(plan, plan->cards ? CARDS : SUMMARY);
+    ask_for_named(plan, summary_columns(plan));
+    plan->checks.warns_of_log = plan->cards && plan->format->for_people;
 }
 
 static void ask_for_arch(struct plan *plan)
@@ -104,7 +118,7 @@ static bool ask_for_requirements(struct plan *plan)
         ask_for(plan,
                 (struct fields){(const struct field *[]){requirement->field, requirement->other},
                                 requirement->other ? 2 : 1});
-        plan->live.query.needs |= NEED_CUDA | NEED_ON_PATH | NEED_ANSWER | NEED_WHOLE;
+
         whole_host |= counts_devices(requirement);
     }
     if (whole_host)
@@ -134,24 +148,23 @@ static void ask_only_the_kernel(struct plan *plan)
 void gather_needs(struct plan *plan)
 {
     struct query *query = &plan->live.query;
-    const bool *has_stage = plan->checks.stages.has;
 
     if (plan->view->ask)
         plan->view->ask(plan);
     ask_for(plan, plan->fields);
 
     bool whole_host = ask_for_requirements(plan) || plan->view->traits & VIEW_EVERY_GPU;
+    if (has_checks(&plan->checks)) {
+        ask_all_of_cuda(plan);
+        query->needs |= NEEDS_OF_A_CHECK;
+    }
     if (plan->checks.health) {
-        ask_for_named(plan, "status,mig,mps_enabled,driver_version,last_xid,integrated,pageable_"
-                            "memory_access_uses_host_page_tables");
+        ask_for_everything(plan);
         whole_host = true;
     }
-    if (has_stage[STAGE_TEST] || plan->checks.health) {
-        ask_for_named(plan, TESTED ",compute_mode,multiprocessor_count");
-        query->needs |= NEED_ON_PATH;
-    }
-    if (has_stage[STAGE_MEASURE] || has_stage[STAGE_MEMTEST])
-        ask_for_named(plan, "peak_bandwidth_gbs,peak_fp32_gflops,local_cpus");
+    if (plan->checks.stages.has[STAGE_MEASURE] || plan->checks.stages.has[STAGE_MEMTEST] ||
+        plan->checks.stages.has[STAGE_BURN])
+        query->needs |= NEED_BUS;
     if (plan->checks.expected.count)
         query->needs |= NEED_WHOLE;
     query_add_selectors(query, plan->checks.devices, whole_host);
@@ -193,7 +206,7 @@ static void prepare_summary(const struct plan *plan, struct verdicts *verdicts,
                             struct output_context *output)
 {
     (void)verdicts;
-    add_columns(plan->cards ? CARDS : SUMMARY, plan, output);
+    add_columns(summary_columns(plan), plan, output);
 }
 
 static void prepare_tests(const struct plan *plan, struct verdicts *verdicts,
@@ -215,7 +228,8 @@ static void prepare_comparison(const struct plan *plan, struct verdicts *verdict
 static void prepare_difference(const struct plan *plan, struct verdicts *verdicts,
                                struct output_context *output)
 {
-    struct checks checks = {.needs = (plan->cards ? NEED_CARDS : NEED_CUDA) | NEED_WHOLE};
+    struct checks checks = {.needs = (plan->cards ? NEED_CARDS : NEED_CUDA) | NEED_WHOLE,
+                            .ignores_saved = plan->checks.ignores_saved};
     struct fleet fleet = {0};
     const char *error =
         read_files((struct strvec){plan->earlier.at, 1}, plan->input_deadline, &fleet);

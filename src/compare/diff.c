@@ -15,10 +15,12 @@ struct work {
     const struct compare_options *options;
     struct fields of_host, of_gpu, attributes;
     struct map changes;
+    const char *lacking; /* the first named field that one side lacks */
+    struct strvec lacking_hosts;
 
     /* Of the pair of hosts at hand. */
     const struct verdict *before, *after;
-    bool is_changed, gpus_differ, same_driver;
+    bool is_changed, is_incomplete, gpus_differ, gpus_are_shown, same_driver;
 };
 
 /* A GPU, or a card that CUDA lacks; and the same one on the other side. */
@@ -32,7 +34,8 @@ struct devices {
     size_t count;
 };
 
-static void record(struct work *work, struct change change)
+/* False if the field is ignored. */
+static bool record(struct work *work, struct change change)
 {
     const struct {
         const void *field, *address, *gpus, *before_text, *after_text;
@@ -47,13 +50,13 @@ static void record(struct work *work, struct change change)
              change.after.number};
 
     if (fields_have(work->options->ignored, change.field))
-        return;
+        return false;
 
     void **slot = map_slot(&work->changes, &key, sizeof key);
     if (!*slot)
         *slot = PUSH(work->found->changes, work->found->change_count) = CLONE(change);
     strvec_push(&((struct change *)*slot)->hosts, work->after->label);
-    work->is_changed = true;
+    return work->is_changed = true;
 }
 
 static bool is_mig(const struct subject *subject)
@@ -111,11 +114,12 @@ static void record_unpaired(struct work *work, const struct devices *devices,
                               (on_other_bus || bus_gpu_count(other->host) == UNKNOWN)))
             continue;
         work->gpus_differ = true;
-        record(work, (struct change){.kind = kind,
-                                     .field = FIELD_NAMED(pci_address),
-                                     .address = or_else(subject_address(subject), device->key),
-                                     .before = kind == CHANGE_LOST ? name : none,
-                                     .after = kind == CHANGE_LOST ? none : name});
+        work->gpus_are_shown =
+            record(work, (struct change){.kind = kind,
+                                         .field = FIELD_NAMED(pci_address),
+                                         .address = or_else(subject_address(subject), device->key),
+                                         .before = kind == CHANGE_LOST ? name : none,
+                                         .after = kind == CHANGE_LOST ? none : name});
     }
 }
 
@@ -127,8 +131,7 @@ static bool differs(const struct work *work, const struct field *field, struct c
     if (is_known(values.before) && is_known(values.after))
         return !(field->traits & TRAIT_MEASURED) ||
                10 * (double)values.after.number <= 9 * (double)values.before.number;
-    /* Other values are optional: they depend on the driver, on who asks, or on cuprobe's release.
-     */
+    /* Other values are optional: they depend on the driver, the user, or cuprobe's release. */
     if (field == FIELD_NAMED(pcie_width))
         return link_reads_dead(now->card);
     return work->same_driver && now->gpu &&
@@ -211,6 +214,38 @@ static struct value soundness(const struct verdict *verdict)
     return (struct value){UNKNOWN, host_is_sound(verdict) ? "ok" : host_status(verdict)};
 }
 
+/* A new driver brings its own version of CUDA, and a library of another name. */
+static bool follows_ignored_driver(const struct work *work, const struct field *field)
+{
+    return (field == FIELD_NAMED(cuda_version) || field == FIELD_NAMED(libcuda_path)) &&
+           !work->options->chosen.count &&
+           fields_have(work->options->ignored, FIELD_NAMED(driver_version)) &&
+           !streq(driver_version(work->before->host), driver_version(work->after->host));
+}
+
+/* Nothing shows that a field is unchanged if one side lacks it. */
+static void check_named_fields(struct work *work)
+{
+    for (size_t f = 0; f < work->options->chosen.count; f++)
+        for (int side = 0; side < 2; side++) {
+            const struct field *field = work->options->chosen.at[f];
+            const struct verdict *verdict = side ? work->after : work->before;
+            size_t known = 0;
+
+            while (known < verdict->selected_count &&
+                   is_known(field_value(field, &verdict->selected[known])))
+                known++;
+            if (known == verdict->selected_count || fields_have(work->options->ignored, field))
+                continue;
+            if (!work->lacking_hosts.count)
+                work->lacking = arena_printf("%s is unavailable %s", field->name,
+                                             side ? "now" : "in the earlier snapshot");
+            strvec_push(&work->lacking_hosts, work->after->label);
+            work->is_incomplete = true;
+            return;
+        }
+}
+
 static void diff_host(struct work *work, const struct verdict *before, const struct verdict *after)
 {
     struct change status = {.kind = CHANGE_VALUE,
@@ -227,7 +262,7 @@ static void diff_host(struct work *work, const struct verdict *before, const str
     }
     work->before = before;
     work->after = after;
-    work->is_changed = work->gpus_differ = false;
+    work->is_changed = work->is_incomplete = work->gpus_differ = work->gpus_are_shown = false;
     work->same_driver =
         before->host->from_report != 1 && after->host->from_report != 1 &&
         before->host->cuda_version == after->host->cuda_version &&
@@ -235,17 +270,20 @@ static void diff_host(struct work *work, const struct verdict *before, const str
     if (!same_value(status.before, status.after))
         record(work, status);
     diff_devices(work);
+    check_named_fields(work);
     for (size_t i = 0; i < work->of_host.count; i++) {
         const struct field *field = work->of_host.at[i];
         struct change change = change_of(field, &before->self, &after->self);
-        bool is_shown = work->gpus_differ &&
+        bool is_shown = work->gpus_are_shown &&
                         (field == FIELD_NAMED(device_count) || field == FIELD_NAMED(pci_gpu_count));
 
-        if (!is_shown && differs(work, field, change, &after->self))
+        if (!is_shown && !follows_ignored_driver(work, field) &&
+            differs(work, field, change, &after->self))
             record(work, change);
     }
-    strvec_push(work->is_changed ? &work->found->changed_hosts : &work->found->same_hosts,
-                after->label);
+    if (work->is_changed || !work->is_incomplete)
+        strvec_push(work->is_changed ? &work->found->changed_hosts : &work->found->same_hosts,
+                    after->label);
 }
 
 static void choose_fields(struct work *work, const struct verdicts *verdicts)
@@ -270,12 +308,11 @@ static void choose_fields(struct work *work, const struct verdicts *verdicts)
     }
 }
 
-/* Both lists are sorted, so one cursor finds each host's latest snapshot that is not a later one.
- */
+/* Both lists are sorted, so one cursor finds each host's latest snapshot before this one. */
 static const struct verdict *find_earlier(const struct verdicts *before, size_t *cursor,
                                           const struct host *host)
 {
-    while (*cursor < before->count && host_order(before->sorted[*cursor]->host, host) <= 0)
+    while (*cursor < before->count && host_order(before->sorted[*cursor]->host, host) < 0)
         ++*cursor;
     if (*cursor && streq(before->sorted[*cursor - 1]->host->name, host->name))
         return before->sorted[*cursor - 1];
@@ -338,6 +375,11 @@ struct difference *diff(const struct verdicts *before, const struct verdicts *af
         *slot = &seen;
     }
     conclude(work.found);
+    if (work.lacking)
+        results_add(
+            &work.found->results,
+            failure_new(CAUSE_field_unavailable, arena_printf("%s, on %s", work.lacking,
+                                                              hostlist_fold(work.lacking_hosts))));
     if (!work.found->results && !work.found->same_hosts.count && before->count && after->count)
         work.found->results = failure_new(
             CAUSE_bad_input,

@@ -23,7 +23,8 @@ struct run {
     int repeats;
     enum report_line_kind opening; /* the last line that opens a run, or LINE_VALUE */
     bool has_banner, has_ended;
-    const char *reason; /* the "->" line of a failure */
+    bool ends_with_mode; /* which is the last line of a GPU */
+    const char *reason;  /* the "->" line of a failure */
     int64_t stated_count;
     size_t peer_rows; /* of peers, that have to be cleared */
 };
@@ -94,10 +95,13 @@ static void count_gpus(const struct run *run, struct host *host)
         host->gpus[i]->peers = host->gpus[i]->present ? peers_of((int)i, host->device_count) : NULL;
 }
 
-/* An excerpt that has no opening line promises no end either. */
+/* An excerpt that has no opening line promises no end. Some releases end with their last GPU. */
 static bool has_died(const struct run *run)
 {
-    return run->opening != LINE_VALUE && !run->has_ended;
+    bool shows_all = run->ends_with_mode && run->block.host &&
+                     run->stated_count == (int64_t)run->block.host->gpu_count;
+
+    return run->opening != LINE_VALUE && !run->has_ended && !shows_all;
 }
 
 static void close_run(struct run *run)
@@ -268,6 +272,8 @@ static void read_trailer(struct run *run, const char *text)
 static void read_line(struct run *run, const struct report_line *line, const struct prefix *prefix,
                       bool cut)
 {
+    if (line->kind == LINE_DEVICE || line->kind == LINE_VALUE || line->kind == LINE_MODE)
+        run->ends_with_mode = line->kind == LINE_MODE;
     switch (line->kind) {
     case LINE_DEVICE:
         run->device = line;

@@ -63,6 +63,7 @@ enum trait {
     TRAIT_MEASURED = 1 << 3,   /* a noisy rate */
     TRAIT_POSITIONAL = 1 << 4, /* it depends on the GPU's index */
     TRAIT_NOTED = 1 << 5,      /* an odd value is only a note, unless the field is named */
+    TRAIT_ON_CARDS = 1 << 6,   /* it asks CUDA, but can do without */
 };
 
 /* A number or a text, as the field's unit says. Unavailable is UNKNOWN and NULL. */
@@ -123,7 +124,7 @@ static inline bool is_host_field(const struct field *field)
 static inline bool is_on_cards(const struct field *field)
 {
     return field->scope == SCOPE_CARD || (is_host_field(field) && !(field->needs & NEED_LIBRARY)) ||
-           field == FIELD_NAMED(driver_version);
+           field->traits & TRAIT_ON_CARDS;
 }
 
 static inline bool is_numeric(const struct field *field)

@@ -104,7 +104,8 @@ const char *value_short(const struct field *field, struct value value)
     case UNIT_BYTES:
         return bytes_text(number);
     case UNIT_KHZ:
-        return arena_printf("%.10g MHz", (double)number / 1000);
+        return arena_printf(field->traits & TRAIT_MEASURED ? "%.0f MHz" : "%.10g MHz",
+                            (double)number / 1000);
     case UNIT_ENUM:
     case UNIT_COUNT:
         return or_else(enum_text(or_else(field->constants, ""), number), plain);

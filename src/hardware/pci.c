@@ -34,3 +34,12 @@ int64_t link_generation(const char *speed)
     }
     return UNKNOWN;
 }
+
+int64_t link_mbs(int64_t width, int64_t generation)
+{
+    static const int64_t lane_mbs[] = {250, 500, 985, 1969, 3938, 7563, 15125};
+
+    if (link_lanes(width) == UNKNOWN || generation < 1 || generation > (int64_t)COUNT(lane_mbs))
+        return UNKNOWN;
+    return width * lane_mbs[generation - 1];
+}

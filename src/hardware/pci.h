@@ -20,4 +20,7 @@ struct chip find_chip(int64_t device_id);
 int64_t link_lanes(int64_t width);
 int64_t link_generation(const char *speed);
 
+/* The raw rate of a link in one direction. */
+int64_t link_mbs(int64_t width, int64_t generation);
+
 #endif

@@ -60,16 +60,17 @@ bool environment_may_hide(const struct host *host, const struct card *card)
         return false;
     for (size_t i = 0; i < host->card_count; i++)
         cards += card_is_physical_gpu(host->cards[i]) && card_is_for_cuda(host->cards[i]);
+
     /* A list of every index hides nothing. The driver stops at the first item that is no GPU. */
     for (char **item = split(host->CUDA_VISIBLE_DEVICES, ','); *item; item++) {
         const char *text = trimmed(*item);
+        int64_t index = to_integer(text);
 
         if (starts_with(text, "GPU-") && find_nocase(card_uuid(card), text))
             return false;
-        if (to_integer(text) < 0 || to_integer(text) >= cards)
-            listed = starts_with(text, "GPU-") ? listed : INT32_MIN;
-        else
-            listed++;
+        if (!starts_with(text, "GPU-") && (index < 0 || index >= cards))
+            break;
+        listed += index >= 0;
     }
     return listed < cards;
 }

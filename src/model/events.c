@@ -4,32 +4,23 @@
 
 #include "base/str.h"
 
-const char *const event_names[EVENT_COUNT] = {
-#define EVENT(id, ...) #id,
+const struct event_info event_kinds[EVENT_COUNT] = {
+#define EVENT(id, start, text, when, action, meaning) {#id, meaning, ACTION_##action},
 #include "model/log_events.def"
-#undef EVENT
 };
-
-static const struct xid {
-    int code;
-    bool needs_reset;
-    const char *meaning;
-} xids[] = {
-#define XID(...) {__VA_ARGS__},
-#include "hardware/xids.def"
-};
-
-static const struct xid *find_xid(const struct event *event)
-{
-    for (size_t i = 0; i < COUNT(xids) && event_is(event, EVENT_xid); i++)
-        if (xids[i].code == event->code)
-            return &xids[i];
-    return NULL;
-}
 
 bool event_is(const struct event *event, enum event_kind kind)
 {
-    return streq(event->kind, event_names[kind]);
+    return streq(event->kind, event_kinds[kind].name);
+}
+
+/* A later release may have saved a kind that this one does not know. */
+static struct event_info kind_of(const struct event *event)
+{
+    for (enum event_kind kind = 0; kind < EVENT_COUNT; kind++)
+        if (event_is(event, kind))
+            return event_kinds[kind];
+    return (struct event_info){.meaning = or_else(event->kind, "an event")};
 }
 
 bool event_concerns(const struct event *event, const struct card *card)
@@ -40,8 +31,21 @@ bool event_concerns(const struct event *event, const struct card *card)
     return event->minor != UNKNOWN && event->minor == card->minor;
 }
 
-static const struct event *find_latest(const struct host *host, const struct card *card,
-                                       enum event_kind kind)
+bool event_stands(const struct host *host, const struct event *event)
+{
+    if (event->reloaded == 1 || event->lifted)
+        return false;
+    /* Release 1.1.0 saved the driver's word of a recovery, but did not mark what that lifts. */
+    for (size_t i = host->event_count; i-- && host->events[i] != event;)
+        if (host->events[i]->code == XID_RECOVERY && event_is(host->events[i], EVENT_xid) &&
+            streq(host->events[i]->detail, RECOVERED) &&
+            streq(host->events[i]->address, event->address))
+            return false;
+    return true;
+}
+
+const struct event *find_latest(const struct host *host, const struct card *card,
+                                enum event_kind kind)
 {
     for (size_t i = host->event_count; i--;)
         if (event_is(host->events[i], kind) && (!card || event_concerns(host->events[i], card)))
@@ -52,31 +56,48 @@ static const struct event *find_latest(const struct host *host, const struct car
 const struct event *find_event(const struct host *host, const struct card *card,
                                enum event_kind kind)
 {
-    const struct event *event = find_latest(host, card, kind);
+    for (size_t i = host->event_count; i--;) {
+        const struct event *event = host->events[i];
 
-    return event && event->reloaded != 1 ? event : NULL;
+        if (event_is(event, kind) && (!card || event_concerns(event, card)) &&
+            event_stands(host, event))
+            return event;
+    }
+    return NULL;
 }
 
-bool calls_for_reset(const struct event *event)
+const struct event *find_standing_xid(const struct host *host, const struct card *card, int code)
 {
-    const struct xid *xid = find_xid(event);
+    for (size_t i = host->event_count; i--;) {
+        const struct event *event = host->events[i];
 
-    return xid && xid->needs_reset &&
-           !(xid->code == XID_RECOVERY && (!event->detail || streq(event->detail, "None")));
+        if (event->code == code && event_is(event, EVENT_xid) && event_concerns(event, card) &&
+            event_stands(host, event))
+            return event;
+    }
+    return NULL;
 }
 
-const struct event *find_fatal_xid(const struct host *host, const struct card *card,
-                                   int64_t max_age)
+enum action event_action(const struct host *host, const struct event *event, int64_t max_age)
+{
+    enum action action =
+        event_is(event, EVENT_xid) ? xid_action(event->code, event->detail) : kind_of(event).action;
+
+    return action && event->age < max_age && event_stands(host, event) ? action : ACTION_NONE;
+}
+
+const struct event *gravest_fault(const struct host *host, const struct card *card, int64_t max_age)
 {
     const struct event *found = NULL;
+    enum action gravest = ACTION_NONE;
 
-    /* The first is the cause of those that follow, but nothing is graver than leaving the bus. */
     for (size_t i = 0; i < host->event_count; i++) {
         const struct event *event = host->events[i];
 
-        if (calls_for_reset(event) && event_concerns(event, card) && event->reloaded != 1 &&
-            event->age < max_age && (!found || event->code == XID_OFF_THE_BUS))
+        if (event_concerns(event, card) && event_action(host, event, max_age) > gravest) {
             found = event;
+            gravest = event_action(host, event, max_age);
+        }
     }
     return found;
 }
@@ -93,26 +114,19 @@ static const char *age_text(int64_t seconds)
 
 const char *event_text(const struct event *event)
 {
-    static const char *const meanings[EVENT_COUNT] = {
-#define EVENT(id, start, text, when, meaning) meaning,
-#include "model/log_events.def"
-    };
-    const struct xid *xid = find_xid(event);
+    const char *meaning = event_is(event, EVENT_xid) ? find_xid(event->code).meaning : NULL;
     struct strbuf text = {0};
-    enum event_kind kind = 0;
 
-    while (kind < EVENT_COUNT && !event_is(event, kind))
-        kind++;
-    strbuf_printf(&text, "%s",
-                  kind < EVENT_COUNT ? meanings[kind] : or_else(event->kind, "an event"));
+    strbuf_printf(&text, "%s", kind_of(event).meaning);
     if (event->code != UNKNOWN)
-        strbuf_printf(&text, kind == EVENT_init_failed ? " %#" PRIx64 : " %" PRIu64,
+        strbuf_printf(&text, event_is(event, EVENT_init_failed) ? " %#" PRIx64 : " %" PRIu64,
                       (uint64_t)event->code);
-    if (xid)
-        strbuf_printf(&text, " (%s%s)", event->detail ? "recovery action: " : "",
-                      or_else(event->detail, xid->meaning));
+    if (meaning)
+        strbuf_printf(&text, " (%s%s%s)", meaning, event->detail ? ": " : "",
+                      or_else(event->detail, ""));
     else if (event->detail)
-        strbuf_printf(&text, " %s", event->detail);
+        strbuf_printf(&text, event_is(event, EVENT_pcie_fatal) ? " at its port %s" : " %s",
+                      event->detail);
     strbuf_printf(&text, "%s", age_text(event->age));
     return text.text;
 }

@@ -5,7 +5,14 @@
 #include "attrs.h"
 #include "base/base.h"
 
-enum { ATTRS_PER_PAGE = 32, MAX_CARDS = 1024, MAX_DEVNODES = 512, MAX_EVENTS = 128 };
+enum {
+    ATTRS_PER_PAGE = 32,
+    MAX_CARDS = 1024,
+    MAX_DEVNODES = 512,
+    MAX_EVENTS = 128,
+    MAX_LOG_LINES = 8,
+    MAX_CHECKS = 1024
+};
 
 typedef int64_t fact_number;   /* or UNKNOWN */
 typedef const char *fact_text; /* or NULL */

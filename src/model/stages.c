@@ -102,10 +102,14 @@ bool stage_passed(const struct gpu *gpu, enum stage stage)
 
 const char *why_skip_selftest(const struct host *host, const struct gpu *gpu)
 {
-    if (attr(gpu, ATTR_COMPUTE_MODE) != 0)
-        return "the compute mode admits few contexts";
+    int64_t mode = attr(gpu, ATTR_COMPUTE_MODE);
+
+    if (mode != 0)
+        return mode == UNKNOWN                   ? "its compute mode is unknown"
+               : mode == COMPUTE_MODE_PROHIBITED ? "the GPU is in prohibited compute mode"
+                                                 : "the GPU is in exclusive compute mode";
     if (host->cuda_in_use == UNKNOWN)
-        return "nothing shows whether another CUDA program is running";
+        return "cuprobe cannot tell whether another CUDA program is running";
     return host->cuda_in_use ? "another CUDA program is running" : NULL;
 }
 

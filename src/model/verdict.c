@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/map.h"
+#include "base/str.h"
 
 enum { RANK_OK = 8, RANK_WARNING, RANK_NOTE, RANK_PASS };
 
@@ -36,12 +37,31 @@ struct result *result_new(enum outcome outcome, const char *pattern, ...)
     return CLONE(((struct result){.outcome = outcome, .message = message.text}));
 }
 
+struct result *result_copy(const struct result *result, enum outcome outcome)
+{
+    struct result *copy = CLONE(*result);
+
+    copy->outcome = outcome;
+    copy->next = NULL;
+    return copy;
+}
+
 void results_add(struct result **list, struct result *more)
 {
     while (*list && more)
         list = &(*list)->next;
     if (more)
         *list = more;
+}
+
+const char *outcome_name(enum outcome outcome)
+{
+    return outcome == OUTCOME_PASS ? "pass" : outcome == OUTCOME_FAIL ? "fail" : "note";
+}
+
+const char *check_name(const struct verdict *verdict, const struct result *result)
+{
+    return or_else(result->check, verdict->down ? "CUDA" : or_else(result->cause, "other"));
 }
 
 const struct result *gravest_failure(const struct result *list)
@@ -71,6 +91,39 @@ const char *host_status(const struct verdict *verdict)
     if (host_failure(verdict))
         return host_failure(verdict)->cause;
     return verdict->cuda_unchecked ? NULL : "ok";
+}
+
+static enum action graver(enum action action, const struct result *result, const char *address)
+{
+    return result && (!address || streq(result->address, address)) ? MAX(action, result->action)
+                                                                   : action;
+}
+
+/* With NULL for the whole host. */
+static const char *find_action(const struct verdict *verdict, const char *address)
+{
+    enum action action = ACTION_NONE;
+
+    for (size_t i = 0; i < verdict->cards.count; i++)
+        if (address || !verdict->cards.at[i].only_warns)
+            action = graver(action, verdict->cards.at[i].fault, address);
+    for (const struct result *result = verdict->results; result; result = result->next)
+        if (result->outcome == OUTCOME_FAIL)
+            action = graver(action, result, address);
+    /* An NVSwitch is reset together with all GPUs. */
+    for (const struct result *fault = verdict->host_faults; fault; fault = fault->next)
+        action = graver(action, fault, fault->address ? NULL : address);
+    return action || verdict->host->log_error == 0 ? action_name(action) : NULL;
+}
+
+const char *card_action(const struct verdict *verdict, const char *address)
+{
+    return address ? find_action(verdict, address) : NULL;
+}
+
+const char *host_action(const struct verdict *verdict)
+{
+    return find_action(verdict, NULL);
 }
 
 static enum status status_of(const struct result *list)
@@ -108,7 +161,7 @@ static void group_rank(struct grouping *groups, int rank, const struct result *r
 
         /* Hosts share a warning whatever their evidence. */
         const char *key = arena_printf(
-            "%d %s %s\n%s", rank, result->subject && rank == RANK_NOTE ? result->subject : "",
+            "%d %s %s\n%s", rank, rank == RANK_NOTE ? or_else(result->check, "") : "",
             result->message,
             rank < RANK_OK && result->evidence.count ? strvec_join(result->evidence, "\n") : "");
         void **slot = map_slot(&groups->by_text, key, strlen(key));
@@ -118,9 +171,11 @@ static void group_rank(struct grouping *groups, int rank, const struct result *r
             groups->tail = &(*groups->tail)->next;
         }
 
-        struct strvec *hosts = &((struct shared_result *)*slot)->hosts;
-        if (host && (!hosts->count || hosts->at[hosts->count - 1] != host))
-            strvec_push(hosts, host);
+        struct shared_result *shared = *slot;
+        shared->has_other_subjects |=
+            result->subject && !streq(result->subject, shared->result->subject);
+        if (host && (!shared->hosts.count || shared->hosts.at[shared->hosts.count - 1] != host))
+            strvec_push(&shared->hosts, host);
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef MODEL_VERDICT_H
 #define MODEL_VERDICT_H
 
+#include "hardware/xids.h"
 #include "model/host.h"
 
 /* Only a failure changes the exit status. */
@@ -16,8 +17,10 @@ struct result {
     /* Of a warning or a failure. */
     const char *cause;
     enum status status;
+    enum action action;
+    const char *address; /* of the card or the switch that the action is for, or NULL */
     struct strvec evidence;
-    const char *fix;
+    const char *fix; /* a line that starts with a space is a command */
 
     struct result *next;
 };
@@ -29,13 +32,17 @@ enum card_fault_kind {
     FAULT_LOGGED,  /* it may still answer, and only the kernel log shows the fault */
 };
 
+#define HIDDEN_BY_MIG "a MIG instance hides other GPUs"
+
 /* A card may be hidden or in use, and have a fault as well. */
 struct card_state {
     const struct card *card;
     const char *hidden_by; /* what keeps CUDA from it, if that is no fault */
     struct result *fault;
     enum card_fault_kind fault_kind;
-    bool in_use; /* CUDA has it */
+    bool in_use;         /* CUDA has it */
+    bool is_unexplained; /* CUDA lacks it, and the evidence that would tell why was not saved */
+    bool only_warns;     /* the card is of no concern to this process, so its fault fails nothing */
 };
 
 struct card_states {
@@ -59,6 +66,7 @@ struct verdict {
     bool cuda_unchecked; /* the question did not involve cuInit, so nothing says that CUDA works */
     bool down;           /* it cannot answer what was asked, so no GPU is selected */
     struct card_states cards;
+    struct result *host_faults; /* in the kernel log: of the NVSwitches, or of no one card */
     struct result *results;
     struct subject self, *selected;
     size_t selected_count;
@@ -73,8 +81,15 @@ struct verdicts {
 
 struct result *result_new(enum outcome outcome, const char *pattern, ...) PRINTF_LIKE(2);
 
+/* A list of one. */
+struct result *result_copy(const struct result *result, enum outcome outcome);
+
 /* Appends the second list to the first. */
 void results_add(struct result **list, struct result *more);
+
+/* As the table of --health has them, to which a warning is a note. */
+const char *outcome_name(enum outcome outcome);
+const char *check_name(const struct verdict *verdict, const struct result *result);
 
 /* NULL if the list has no failure. */
 const struct result *gravest_failure(const struct result *list);
@@ -88,6 +103,10 @@ bool host_is_sound(const struct verdict *verdict);
 /* "ok", or the cause; or NULL if CUDA was not checked. */
 const char *host_status(const struct verdict *verdict);
 
+/* The name of the gravest action that is called for; NULL if none is, but the log was not read. */
+const char *card_action(const struct verdict *verdict, const char *address);
+const char *host_action(const struct verdict *verdict);
+
 /* Among several hosts, one that is down counts as a failed check. */
 enum status exit_status(const struct verdicts *verdicts);
 
@@ -95,6 +114,7 @@ enum status exit_status(const struct verdicts *verdicts);
 struct shared_result {
     const struct result *result;
     struct strvec hosts;
+    bool has_other_subjects;
     struct shared_result *next;
 };
 

@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "base/map.h"
 #include "base/unicode.h"
 
 enum {
     HEADLINE = 199, /* with its newline, what a scheduler takes as a reason */
     HOSTS_IN_HEADLINE = 70,
     WIDTH = 100,
+    FEW_NOTES = 6,
 };
 
 static void write_wrapped(const char *lead, const char *text)
@@ -26,8 +28,18 @@ static void write_wrapped(const char *lead, const char *text)
     fputc('\n', stderr);
 }
 
-static void write_failure(const struct shared_result *shared, bool name_hosts, bool brief)
+/* A command stays on one line, so that it can be pasted. */
+static void write_fix(const char *fix)
 {
+    char **line = split(fix, '\n');
+
+    for (write_wrapped("fix: ", *line++); *line; line++)
+        fprintf(stderr, "    %s%s\n", **line == ' ' ? " " : "", printable(*line));
+}
+
+static void write_failure(const struct shared_result *shared, bool name_hosts, enum detail detail)
+{
+    bool brief = detail == DETAIL_HEADLINES;
     const struct result *failure = shared->result;
     const char *hosts = printable(name_hosts ? hostlist_fold(shared->hosts) : "");
     const char *headline = printable(arena_printf(
@@ -42,30 +54,56 @@ static void write_failure(const struct shared_result *shared, bool name_hosts, b
     if (strlen(hosts) > HOSTS_IN_HEADLINE)
         write_wrapped("hosts: ", hosts);
     /* The evidence of a warning is that of its first host only. */
-    for (size_t i = 0; i < failure->evidence.count &&
+    for (size_t i = 0; i < failure->evidence.count && detail == DETAIL_ALL &&
                        !(failure->outcome == OUTCOME_WARNING && shared->hosts.count > 1);
          i++)
         write_wrapped("", failure->evidence.at[i]);
     if (failure->fix)
-        write_wrapped("fix: ", failure->fix);
+        write_fix(failure->fix);
 }
 
-void write_results(const struct verdicts *verdicts, bool brief)
+static void write_note(const struct shared_result *shared, bool name_hosts)
 {
+    const struct result *note = shared->result;
+    struct strvec parts = {0};
+
+    if (name_hosts)
+        strvec_push(&parts, hostlist_fold(shared->hosts));
+    if (note->check)
+        strvec_push(&parts, note->check);
+    if (note->subject)
+        strvec_push(&parts, shared->has_other_subjects
+                                ? arena_printf("%s and others", note->subject)
+                                : note->subject);
+    strvec_push(&parts, note->message);
+    fprintf(stderr, "cuprobe: note: %s\n", printable(strvec_join(parts, ": ")));
+}
+
+void write_results(const struct verdicts *verdicts, enum detail detail, bool with_host_notes)
+{
+    struct map shown = {0};
+    size_t notes = 0;
+
     for (const struct shared_result *shared = group_results(verdicts); shared;
          shared = shared->next) {
         const struct result *result = shared->result;
         bool name_hosts = verdicts->count > 1 && shared->hosts.count;
 
-        if (result->outcome != OUTCOME_NOTE)
-            write_failure(shared, name_hosts, brief);
-        else
-            fprintf(stderr, "cuprobe: note: %s%s%s%s\n",
-                    printable(name_hosts ? arena_printf("%s: ", hostlist_fold(shared->hosts)) : ""),
-                    result->check ? arena_printf("%s: ", result->check) : "",
-                    printable(result->subject ? arena_printf("%s: ", result->subject) : ""),
-                    printable(result->message));
+        if (result->outcome != OUTCOME_NOTE) {
+            const char *kind =
+                arena_printf("%d %d %s", result->outcome, result->action, result->cause);
+            void **first = map_slot(&shown, kind, strlen(kind));
+
+            if (!*first || detail != DETAIL_FIXES || !name_hosts)
+                write_failure(shared, name_hosts, detail);
+            *first = &shown;
+        } else if ((with_host_notes || !shared->hosts.count) &&
+                   (detail != DETAIL_FIXES || notes++ < FEW_NOTES)) {
+            write_note(shared, name_hosts);
+        }
     }
+    if (notes > FEW_NOTES)
+        fprintf(stderr, "cuprobe: note: and %zu more; --json has them all\n", notes - FEW_NOTES);
 }
 
 void write_remarks(const char *kind, struct strvec texts)
@@ -74,11 +112,9 @@ void write_remarks(const char *kind, struct strvec texts)
         fprintf(stderr, "cuprobe: %s%s\n", kind, printable(texts.at[i]));
 }
 
-void write_progress(const struct gpu *gpu, size_t position, size_t count)
+void write_progress(const char *text)
 {
-    fputs("\r\033[K", stderr);
-    if (gpu)
-        fprintf(stderr, "Testing GPU %d (%zu of %zu): %s", gpu->index, position + 1, count,
-                printable(gpu->step));
+    /* A line that wrapped could not be wiped. */
+    fprintf(stderr, "\r\033[K%s", text ? shorten(text, 79) : "");
     fflush(stderr);
 }

@@ -4,11 +4,18 @@
 
 #include "model/verdict.h"
 
-/* The results, gravest first, then the notes. If brief, without evidence and fixes. */
-void write_results(const struct verdicts *verdicts, bool brief);
+/* How much stderr must say, given what stdout has shown. */
+enum detail {
+    DETAIL_ALL,
+    DETAIL_HEADLINES, /* no evidence and no fixes */
+    DETAIL_FIXES, /* the first failure of each cause and action, with its fix; and a few notes */
+};
+
+/* The failures, gravest first, then the warnings and the notes. */
+void write_results(const struct verdicts *verdicts, enum detail detail, bool with_host_notes);
 void write_remarks(const char *kind, struct strvec texts);
 
-/* One line on a terminal that says which GPU is being tested. NULL wipes it. */
-void write_progress(const struct gpu *gpu, size_t position, size_t count);
+/* One line on a terminal that says what is being done. NULL wipes it. */
+void write_progress(const char *text);
 
 #endif

@@ -22,8 +22,27 @@ static void put_error(struct json *json, const struct result *failure)
     json_close(json, '}');
 }
 
-static void put_host(struct json *json, struct fields fields, const struct verdict *verdict)
+static void put_checks(struct json *json, const struct verdict *verdict)
 {
+    json_open(json, "checks", '[');
+    for (const struct result *result = verdict->results; result; result = result->next) {
+        json_open(json, NULL, '{');
+        json_text(json, "outcome", outcome_name(result->outcome));
+        json_text(json, "check", check_name(verdict, result));
+        json_text(json, "subject", result->subject);
+        json_text(json, "message", result->message);
+        json_text(json, "cause", result->cause);
+        json_text(json, "action", result->cause ? action_name(result->action) : NULL);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void put_host(struct json *json, const struct output_context *output,
+                     const struct verdict *verdict)
+{
+    struct fields fields = output->fields;
+
     json_open(json, NULL, '{');
     json_number(json, "schema", JSON_SCHEMA);
     json_text(json, "host", verdict->host->name);
@@ -40,6 +59,8 @@ static void put_host(struct json *json, struct fields fields, const struct verdi
 
     if (host_failure(verdict))
         put_error(json, host_failure(verdict));
+    if (output->has_health)
+        put_checks(json, verdict);
     json_close(json, '}');
 }
 
@@ -48,5 +69,5 @@ void write_json(const struct output_context *output)
     struct json json = {.out = output->out, .indented = output->terminal};
 
     for (size_t i = 0; i < output->verdicts->count; i++)
-        put_host(&json, output->fields, &output->verdicts->hosts[i]);
+        put_host(&json, output, &output->verdicts->hosts[i]);
 }

@@ -1,6 +1,7 @@
 #include "output/outfile.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -183,4 +184,21 @@ void outfile_remove(const char *path)
 
     if (file)
         unlink(file);
+}
+
+static const char *failure_file, *failure_text;
+
+void outfile_prepare_failure(const char *path, const char *text)
+{
+    failure_file = file_to_replace(path);
+    failure_text = text;
+}
+
+void outfile_write_failure(void)
+{
+    int fd =
+        failure_file ? open(failure_file, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK, 0666) : -1;
+
+    if (failure_file && write(fd, failure_text, strlen(failure_text)) < 0)
+        unlink(failure_file);
 }

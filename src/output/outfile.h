@@ -22,6 +22,10 @@ const char *outfile_close(struct outfile *outfile);
 /* Whether the path is the same file as the input, which is stdin for "-". */
 bool outfile_would_replace(const char *path, const char *input);
 
+/* The second replaces the file's content with the text, and is safe in a signal handler. */
+void outfile_prepare_failure(const char *path, const char *text);
+void outfile_write_failure(void);
+
 /* Removes a file that holds an answer which is no longer true. */
 void outfile_remove(const char *path);
 

@@ -17,10 +17,11 @@ const struct subject *next_row(const struct output_context *output, struct row_c
 {
     for (; cursor->host < output->verdicts->count; cursor->host++, cursor->gpu = 0) {
         const struct verdict *verdict = &output->verdicts->hosts[cursor->host];
-        /* A host that is down has no line unless one asks why, so $(cuprobe ...) captures no error.
-         */
-        bool host_row = verdict->down ? fields_have(output->fields, FIELD_NAMED(status))
-                                      : !has_gpu_fields(output->fields);
+        /* A host that is down has no line unless one asks about that, lest $(...) capture it. */
+        bool host_row = verdict->down && !verdict->selected_count
+                            ? fields_have(output->fields, FIELD_NAMED(status)) ||
+                                  fields_have(output->fields, FIELD_NAMED(host_action))
+                            : !has_gpu_fields(output->fields);
 
         if (host_row && !cursor->gpu++)
             return &verdict->self;

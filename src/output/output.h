@@ -19,6 +19,7 @@ struct output_context {
     const struct verdicts *verdicts;
     struct fields fields;
     bool short_titles; /* as in --summary */
+    bool has_health;
     struct arch_choice arch;
     const struct comparison *comparison;
     const struct fits *fits;

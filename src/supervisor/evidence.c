@@ -12,7 +12,8 @@ enum {
     PATIENCE_MS = 3000, /* for evidence that the answer can do without */
 
     PARTS_OF_CARDS = PART_BUS | PART_SLOTS | PART_MODULE_GPUS,
-    EVERY_PART = PARTS_OF_CARDS | PART_MODULES | PART_LOG | PART_SETUP | PART_DEVNODES,
+    EVERY_PART =
+        PARTS_OF_CARDS | PART_MODULES | PART_LOG | PART_SURROUNDINGS | PART_SETUP | PART_DEVNODES,
 };
 
 static const struct worker_error *bus_reader_error = &blank_worker_error;
@@ -22,7 +23,7 @@ static const struct worker_error *read_parts(struct host *host, unsigned parts,
                                              const struct strvec *cards, int64_t until,
                                              const struct live *live)
 {
-    struct sysinfo_request request = {live->sysroot, parts, host->libcuda_path, cards};
+    struct sysinfo_request request = {live->sysroot, parts, host, cards};
     const struct worker_error *error = &blank_worker_error;
 
     child_finish(child_start(host, &error, sysinfo_main, &request), MAX(until, now_ms() + GRACE_MS),
@@ -35,7 +36,7 @@ static const struct worker_error *read_parts(struct host *host, unsigned parts,
 
 struct child *start_sysinfo(struct host *host, const struct live *live)
 {
-    struct sysinfo_request request = {.sysroot = live->sysroot, .parts = PART_BUS};
+    struct sysinfo_request request = {.sysroot = live->sysroot, .host = host, .parts = PART_BUS};
 
     /* This comes before the probe, which would count as a user itself. */
     if (live->health || live->stages.has[STAGE_MEMTEST] || live->stages.has[STAGE_BURN]) {
@@ -65,18 +66,15 @@ static bool find_suspects(const struct host *host, bool has_cuda, struct strvec 
     return any;
 }
 
-static unsigned parts_needed(const struct live *live)
+static unsigned parts_needed(unsigned needs)
 {
-    unsigned needs = live->query.needs;
-
     return (needs & NEED_KERNEL ? PART_MODULES : 0U) | (needs & NEED_BUS ? PARTS_OF_CARDS : 0U) |
-           (needs & NEED_LOG ? PART_LOG : 0U) |
-           (needs & NEED_LOG && live->stages.has[STAGE_MEASURE] ? PART_SETUP : 0U);
+           (needs & NEED_LOG ? PART_LOG | PART_SURROUNDINGS : 0U);
 }
 
 void gather_evidence(struct host *host, struct child *bus_reader, const struct live *live)
 {
-    unsigned needs = live->query.needs, parts = parts_needed(live);
+    unsigned needs = live->query.needs, parts = parts_needed(needs);
     int64_t soon = MIN(live->deadline, now_ms() + PATIENCE_MS);
     struct strvec suspects = {0};
 

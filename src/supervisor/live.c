@@ -37,6 +37,8 @@ static struct host *stamp_new_host(const struct live *live)
     host->time = arena_printf("%s.%03ldZ", seconds, seed.now.tv_nsec / 1000000);
     host->cuprobe = VERSION;
     host->libcuda_option = live->libcuda;
+    host->checks = live->checks;
+    host->check_count = live->check_count;
     return host;
 }
 

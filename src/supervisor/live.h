@@ -10,12 +10,14 @@ struct live {
     struct stage_list stages; /* those that flags or fields ask for */
     enum health_level health;
     struct selectors devices; /* those to test */
+    struct check **checks;    /* for the snapshot to record */
+    size_t check_count;
     const char *hostname, *sysroot;
     char *libcuda;
     int64_t deadline, timeout_ms;
 
     /* Called now and then during a self-test, and with NULL at its end. May be NULL. */
-    void (*progress)(const struct gpu *gpu, size_t position, size_t count);
+    void (*progress)(const char *text);
 };
 
 const struct host *live_snapshot(const struct live *live);

@@ -18,6 +18,7 @@ static const int fatal_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 static struct process processes[MAX_PROCESSES];
 static size_t process_count;
+static void (*before_dying)(void);
 
 bool process_has_ended(struct process *process)
 {
@@ -85,6 +86,8 @@ static void on_child(int number)
 
 static void on_fatal_signal(int number)
 {
+    if (before_dying)
+        before_dying();
     kill_all();
     raise(number);
 }
@@ -98,6 +101,12 @@ static void handle_fatal_signals(void (*handler)(int))
         if (sigaction(fatal_signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
             sigaction(fatal_signals[i], &new, NULL);
     }
+}
+
+void processes_on_signal(void (*function)(void))
+{
+    before_dying = function;
+    handle_fatal_signals(on_fatal_signal);
 }
 
 static void become_child(pid_t parent)

@@ -16,12 +16,14 @@ struct process {
     int status; /* as wait gave it */
 };
 
-/* Like fork. The child leads a process group, dies with this process, and has all signals blocked.
- */
+/* Like fork. The child leads a process group, dies with this process, and blocks all signals. */
 pid_t process_fork(struct process **process);
 
 bool process_has_ended(struct process *process);
 void process_kill(const struct process *process);
+
+/* Has a fatal signal call the function first. */
+void processes_on_signal(void (*function)(void));
 
 /* Like poll with a deadline, but also wakes when a child ends. */
 void processes_poll(struct pollfd *fds, size_t count, int64_t until);

@@ -196,7 +196,10 @@ static void run_jobs(struct schedule *schedule)
         if (!any_is_unfinished(schedule))
             break;
         if (live->progress && (shown != schedule->latest || now_ms() >= next_progress)) {
-            live->progress(schedule->jobs[schedule->latest].gpu, schedule->latest, schedule->count);
+            const struct gpu *gpu = schedule->jobs[schedule->latest].gpu;
+
+            live->progress(arena_printf("Testing GPU %d (%zu of %zu): %s", gpu->index,
+                                        schedule->latest + 1, schedule->count, gpu->step));
             next_progress = now_ms() + PROGRESS_MS;
         }
         children_poll(MIN(live->deadline, now_ms() + PROGRESS_MS));
@@ -226,7 +229,7 @@ void schedule_stages(struct host *host, struct launch launch, const struct live 
     schedule =
         (struct schedule){.live = live, .host = host, .launch = launch, .stages = live->stages};
     FOR_EACH_STAGE (stage)
-        if (health_runs(live->health, stage))
+        if (live->stages.has[stage] || health_runs(live->health, stage))
             stage_list_add(&schedule.stages, stage);
     select_from(list_gpus(host), live->devices, &selected);
     for (size_t i = 0; i < selected.count; i++) {
@@ -239,5 +242,5 @@ void schedule_stages(struct host *host, struct launch launch, const struct live 
     }
     run_jobs(&schedule);
     if (live->progress && schedule.count)
-        live->progress(NULL, 0, 0);
+        live->progress(NULL);
 }

@@ -18,8 +18,10 @@ static void open_devnode(struct line_writer *lines, size_t index, const char *na
 
     begin_record(lines, RECORD_devnode, index);
     put_number(lines, KEY_devnode_error, error);
-    if (stat(path, &file) == 0 && S_ISCHR(file.st_mode))
-        put_number(lines, KEY_devnode_major, major(file.st_rdev));
+    if (stat(path, &file) == 0) {
+        put_number(lines, KEY_devnode_major, S_ISCHR(file.st_mode) ? major(file.st_rdev) : UNKNOWN);
+        put_number(lines, KEY_devnode_mode, file.st_mode & 0777);
+    }
     flush_line(lines);
     if (fd >= 0)
         close(fd);

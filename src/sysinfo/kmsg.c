@@ -1,67 +1,88 @@
+/*
+ * Users choose the names of their programs, and those names reach the log. So a line is known by
+ * how it starts, and the words that decide an Xid are read from its end.
+ */
 #include "sysinfo/kmsg.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "base/pci.h"
 #include "base/str.h"
 
-#define HEX "0123456789abcdefABCDEF"
-
-/* The module probes its cards, and then logs that it is loading. */
-#define PROBE_MICROSECONDS 60000000
-/* The lines that explain a failure come shortly before the one that names the card. */
-#define NAMING_MICROSECONDS 30000000
-
 static const struct pattern {
+    enum event_kind kind;
     const char *start, *text;
-    enum { PROBE, LATER } when;
-} patterns[EVENT_COUNT] = {
-#define EVENT(id, start, text, when, meaning) {start, text, when},
+} patterns[] = {
+#define EVENT(id, start, text, ...) {EVENT_##id, start, text},
+#define ALSO(id, start, text) {EVENT_##id, start, text},
 #include "model/log_events.def"
 };
 
-/* Makes one line of a message of several, each of which starts with "NVRM: ". */
-static void append_flat(char *line, size_t size, const char *text)
+static const enum {
+    PROBE,
+    LATER
+} times[EVENT_COUNT] = {
+#define EVENT(id, start, text, when, ...) when,
+#include "model/log_events.def"
+};
+
+/* A log may have 100,000 lines, and libc's functions are slow to start on such short texts. */
+static inline const char *after(const char *text, const char *prefix)
 {
-    size_t length = strlen(line);
-
-    while (*text && length + 1 < size) {
-        bool breaks = skip_prefix(&text, "\\x0a");
-
-        if (breaks)
-            skip_prefix(&text, "NVRM:");
-
-        char c = (char)(breaks ? ' ' : *text++);
-        if (c != ' ' || (length && line[length - 1] != ' '))
-            line[length++] = c;
-    }
-    line[length - (length && line[length - 1] == ' ')] = '\0';
+    for (; *prefix; prefix++)
+        if (*text++ != *prefix)
+            return NULL;
+    return text;
 }
 
-/* Finds the first DOMAIN:BUS:SLOT. */
-static bool find_address(const char *text, char *address)
+static const char *after_last(const char *text, const char *part)
 {
-    for (const char *at = text; *at; at += MAX(strspn(at, HEX), 1)) {
-        size_t domain = strspn(at, HEX);
-        char found[PCI_ADDRESS_SIZE];
+    const char *found = NULL;
 
-        if (domain < 4 || domain > 8 || at[domain] != ':' || strspn(at + domain + 1, HEX) != 2 ||
-            at[domain + 3] != ':' || strspn(at + domain + 4, HEX) != 2)
-            continue;
-        snprintf(found, sizeof found, "%.*s", (int)domain + 6, at);
-        if (pci_address_parse(found, address))
-            return true;
-    }
-    return false;
+    for (; *text; text++)
+        found = or_else(after(text, part), found);
+    return found;
+}
+
+/* Reads DOMAIN:BUS:SLOT[.FUNCTION], as the kernel writes it. Returns its end, or NULL. */
+static const char *read_address(const char *at, char address[static PCI_ADDRESS_SIZE])
+{
+    size_t length = 0;
+
+    while (length < 8 && hex_digit(at[length]) >= 0)
+        length++;
+    if (length < 4)
+        return NULL;
+    for (const char *shape = ":xx:xx"; *shape; shape++, length++)
+        if (*shape == ':' ? at[length] != ':' : hex_digit(at[length]) < 0)
+            return NULL;
+
+    bool has_function = at[length] == '.' && is_digit(at[length + 1]);
+    memset(address, 0, PCI_ADDRESS_SIZE);
+    for (size_t i = 0; i < length; i++)
+        address[i] = lower(at[i]);
+    memcpy(address + length, has_function ? at + length : ".0", 2);
+    return at + length + (has_function ? 2 : 0);
+}
+
+static const char *find_address(const char *text, char address[static PCI_ADDRESS_SIZE])
+{
+    const char *end = NULL;
+
+    for (const char *at = text; *at && !end; at++)
+        if (at == text || !is_alnum(at[-1]))
+            end = read_address(at, address);
+    return end;
 }
 
 static int64_t number_after(const char *text, const char *mark, int base)
 {
-    const char *at = strstr(text, mark);
     int64_t number;
 
-    return at && (at += strlen(mark), parse_digits(&at, base, &number)) ? number : UNKNOWN;
+    for (const char *at; *text; text++)
+        if ((at = after(text, mark)))
+            return parse_digits(&at, base, &number) ? number : UNKNOWN;
+    return UNKNOWN;
 }
 
 static void copy_detail(struct kmsg_event *event, const char *text, const char *others)
@@ -75,166 +96,316 @@ static void copy_detail(struct kmsg_event *event, const char *text, const char *
     memcpy(event->detail, text, length);
 }
 
-/* The rest follows the pattern's text. Returns false if the event is of no interest after all. */
-static bool read_details(struct kmsg_event *event, const char *line, const char *rest)
+/* "... from 0x0 (None) to 0x1 (GPU Reset Required)". The numbers are steadier than the words. */
+static void read_recovery(struct kmsg_event *event, const char *line)
 {
-    const char *action = strstr(line, "GPU recovery action changed from ");
+    static const char *const names[] = {RECOVERED, "GPU Reset Required", "Node Reboot Required",
+                                        "Drain P2P", "Drain and Reset"};
+    const char *at = after_last(line, ") to 0x");
+    int64_t number;
 
+    if (at && parse_digits(&at, 16, &number) && skip_prefix(&at, " (") && !strchr(at, ','))
+        copy_detail(event, number < (int64_t)COUNT(names) ? names[number] : at, " ");
+}
+
+/* "... RST: No, D-RST: Yes". */
+static void read_containment(struct kmsg_event *event, const char *line)
+{
+    static const char *const endings[] = {"No, D-RST: No", "No, D-RST: Yes", "Yes, D-RST: No",
+                                          "Yes, D-RST: Yes"};
+    const char *at = after_last(line, " RST: ");
+
+    for (size_t i = 0; at && i < COUNT(endings); i++)
+        if (after(at, endings[i]) && !strchr(after(at, endings[i]), ','))
+            copy_detail(event, i ? "reset needed: yes" : "reset needed: no", " :");
+}
+
+/* "... NETIR_LINK_EVT Fatal XC0 i0 Link 14 (...)". A comma ends a name, and none is in those words.
+ */
+static void read_severity(struct kmsg_event *event, const char *line)
+{
+    const char *fatal = after_last(line, " Fatal "), *nonfatal = after_last(line, " Nonfatal ");
+    const char *last = fatal && (!nonfatal || fatal > nonfatal) ? fatal : nonfatal;
+
+    if (last && last[strcspn(last, ",(")] != ',')
+        copy_detail(event, last == fatal ? "Fatal" : "Nonfatal", "");
+}
+
+/* The rest follows the pattern's text. Returns false if the event is of no interest after all. */
+static bool read_details(struct kmsg_event *event, const char *rest)
+{
     switch (event->kind) {
     case EVENT_xid:
-        event->code = number_after(line, "): ", 10);
-        if (event->code == XID_RECOVERY && action && (action = strstr(action, " to 0x")) &&
-            (action = strchr(action, '(')))
-            copy_detail(event, action + 1, " ");
+        event->code = number_after(rest, "): ", 10);
+        if (find_xid(event->code).rule == XID_TEXT)
+            (event->code == XID_RECOVERY    ? read_recovery
+             : event->code == XID_CONTAINED ? read_containment
+                                            : read_severity)(event, rest);
         return event->code != UNKNOWN && *event->address;
     case EVENT_sxid:
-        event->code = number_after(line, "): ", 10);
-        return strstr(line, ", Fatal");
+        event->code = number_after(rest, "): ", 10);
+        rest += strcspn(rest, ",");
+        return *event->address && skip_prefix_nocase(&rest, ", Fatal");
     case EVENT_init_failed:
         event->code = number_after(rest, ":0x", 16);
         return true;
     case EVENT_no_firmware:
         copy_detail(event, rest, "./_-");
         return strstr(event->detail, "gsp") && !strstr(event->detail, "log");
+    case EVENT_tegra_firmware:
     case EVENT_serial:
     case EVENT_legacy:
     case EVENT_unsupported:
     case EVENT_bound:
-        copy_detail(event, rest, "._-");
+    case EVENT_unknown_symbol:
+    case EVENT_uvm_symbol:
+        copy_detail(event, rest, "./_-");
         return event->kind != EVENT_serial || event->detail[strspn(event->detail, "0")];
     default:
         return true;
     }
 }
 
-static void remove_event(struct kmsg *log, size_t index)
+/* Returns what follows the pattern's text, or NULL. */
+static const char *find_pattern(const char *line, enum event_kind *kind)
 {
-    memmove(&log->events[index], &log->events[index + 1],
-            (--log->count - index) * sizeof *log->events);
-}
+    const struct pattern *fitting[COUNT(patterns)];
+    bool initials[UINT8_MAX + 1] = {0};
+    size_t count = 0;
 
-static bool is_harmless(const struct kmsg_event *event)
-{
-    struct event saved = {
-        .kind = event_names[event->kind], .code = event->code, .detail = event->detail};
-
-    return event->reloaded || (event->kind == EVENT_xid && !calls_for_reset(&saved));
-}
-
-/* A repeat takes the place of its forerunner, so that a flood pushes nothing else out. */
-static void remove_forerunners(struct kmsg *log, size_t count, struct kmsg_event event)
-{
-    while (count--) {
-        const struct kmsg_event *old = &log->events[count];
-
-        if (old->kind == event.kind && old->code == event.code && old->minor == event.minor &&
-            !strcmp(old->address, event.address))
-            remove_event(log, count);
-    }
-}
-
-static void add_event(struct kmsg *log, const struct kmsg_event *event)
-{
-    size_t victim = 0;
-
-    remove_forerunners(log, log->count, *event);
-    while (log->count == MAX_EVENTS && victim < MAX_EVENTS && !is_harmless(&log->events[victim]))
-        victim++;
-    if (log->count == MAX_EVENTS && (victim < MAX_EVENTS || !is_harmless(event)))
-        remove_event(log, victim % MAX_EVENTS);
-    if (log->count < MAX_EVENTS)
-        log->events[log->count++] = *event;
-}
-
-/* Gives the card to the events just before that named none. */
-static void name_card(struct kmsg *log, const struct kmsg_event *named)
-{
-
-    for (struct kmsg_event *event = log->events; event < log->events + log->count; event++) {
-        if (event->is_open && named->microseconds - event->microseconds < NAMING_MICROSECONDS) {
-            memcpy(event->address, named->address, sizeof event->address);
-            event->minor = *named->address ? UNKNOWN : named->minor;
+    for (const struct pattern *row = patterns; row < patterns + COUNT(patterns); row++)
+        if (row->start && after(line, row->start)) {
+            fitting[count++] = row;
+            initials[(uint8_t)*row->text] = true;
         }
-        event->is_open = false;
+    for (const char *at = line; count && *at; at++) {
+        if (!initials[(uint8_t)*at] || (at > line && is_alnum(at[-1])))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            if (after(at, fitting[i]->text)) {
+                *kind = fitting[i]->kind;
+                return after(at, fitting[i]->text);
+            }
     }
-    for (size_t i = 0; i < log->count; i++)
-        remove_forerunners(log, i, log->events[i]);
+    return NULL;
 }
 
-static void mark_load(struct kmsg *log, int64_t microseconds)
+struct kmsg_gpu *kmsg_gpu_at(struct kmsg *log, const char *address)
 {
-    for (struct kmsg_event *event = log->events; event < log->events + log->count; event++) {
-        event->reloaded |= patterns[event->kind].when == LATER ||
-                           microseconds - event->microseconds > PROBE_MICROSECONDS;
-        event->is_open = false;
+    struct kmsg_gpu *gpu = log->gpus;
+
+    while (gpu < log->gpus + log->gpu_count && !streq(gpu->address, address))
+        gpu++;
+    if (gpu == log->gpus + MAX_GPUS)
+        return NULL;
+    if (gpu == log->gpus + log->gpu_count) {
+        memcpy(gpu->address, address, MIN(strlen(address), sizeof gpu->address - 1));
+        log->gpu_count++;
     }
+    return gpu;
+}
+
+/* "GPU-UUID", alone or with ", success: true". */
+static void read_reset(struct kmsg *log, const char *text)
+{
+    for (const struct kmsg_gpu *gpu = log->gpus; gpu < log->gpus + log->gpu_count; gpu++) {
+        const char *rest = text;
+
+        if (*gpu->uuid && skip_prefix_nocase(&rest, gpu->uuid)) {
+            if (!*rest || streq(rest, ", success: true"))
+                event_list_lift(&log->events, gpu->address, "reset");
+            return;
+        }
+    }
+
+    void (*read_uuids)(struct kmsg *) = log->read_uuids;
+    log->read_uuids = NULL;
+    if (read_uuids) {
+        read_uuids(log);
+        read_reset(log, text);
+    }
+}
+
+/* Returns whether the line is one of those that lift faults. */
+static bool read_repair(struct kmsg *log, const char *line, int64_t microseconds)
+{
+    char address[PCI_ADDRESS_SIZE];
+    const char *rest;
+
+    if (after(line, "NVRM: loading NVIDIA"))
+        event_list_mark_load(&log->events, microseconds);
+    else if ((rest = after(line, "GPU reset executed: ")))
+        read_reset(log, rest);
+    else if ((rest = after(line, "cuprobe: repaired ")) &&
+             (streq(rest, "all") || pci_address_parse(rest, address)))
+        event_list_lift(&log->events, streq(rest, "all") ? NULL : address, "repaired");
+    else if ((rest = after(line, "pci ")) && (rest = read_address(rest, address)) &&
+             after(rest, ": [10de:") && strstr(rest, "] type 00 class "))
+        event_list_lift(&log->events, address, "rescanned");
+    else
+        return false;
+    return true;
+}
+
+/* "DRIVER ADDRESS: text". Returns whether it is a fatal error, of whichever device. */
+static bool read_pcie_error(struct kmsg *log, const char *line, struct kmsg_event event)
+{
+    const char *text = line + strcspn(line, " ");
+    bool is_nvidias = after(line, "nvidia ");
+    char device[PCI_ADDRESS_SIZE];
+
+    if (!*text || !(text = read_address(text + 1, device)) || !skip_prefix(&text, ": "))
+        return false;
+    skip_prefix(&text, "AER: ");
+    if (!after(text, "PCIe Bus Error: severity=Uncorrected (Fatal)") &&
+        !after(text, "PCIe Bus Error: severity=Uncorrectable (Fatal)") &&
+        !skip_prefix_nocase(&text, "device recovery failed") &&
+        !(is_nvidias && (skip_prefix_nocase(&text, "can't recover") ||
+                         after(text, "device has no AER-aware driver"))))
+        return false;
+
+    /* The GPU may have left the bus since. */
+    if (is_nvidias)
+        kmsg_gpu_at(log, device);
+    event.kind = EVENT_pcie_fatal;
+    for (const struct kmsg_gpu *gpu = log->gpus; gpu < log->gpus + log->gpu_count; gpu++) {
+        if (!streq(gpu->address, device) && !streq(gpu->port, device))
+            continue;
+        memcpy(event.address, gpu->address, sizeof event.address);
+        copy_detail(&event, streq(gpu->port, device) ? device : "", ":.");
+        event_list_add(&log->events, event);
+    }
+    return true;
 }
 
 /* Returns whether the line was understood. */
 static bool read_line(struct kmsg *log, const char *line, int64_t microseconds)
 {
     struct kmsg_event event = {.minor = UNKNOWN, .code = UNKNOWN, .microseconds = microseconds};
-    bool has_address = find_address(line, event.address), is_drivers = starts_with(line, "NVRM:");
-    const char *rest = NULL;
 
-    if (starts_with(line, "NVRM: loading NVIDIA")) {
-        mark_load(log, microseconds);
+    if (read_repair(log, line, microseconds) || read_pcie_error(log, line, event))
         return true;
-    }
-    while (event.kind < EVENT_COUNT && !(starts_with(line, patterns[event.kind].start) &&
-                                         (rest = strstr(line, patterns[event.kind].text))))
-        event.kind++;
+
+    const char *rest = find_pattern(line, &event.kind);
+    bool is_drivers = after(line, "NVRM:");
+    const char *after_address = rest || is_drivers ? find_address(line, event.address) : NULL;
+
     if (is_drivers && (!rest || event.kind == EVENT_init_failed)) {
-        event.minor = has_address ? UNKNOWN : number_after(line, "minor number ", 10);
-        if ((has_address && (rest || strstr(line, "rm_init_adapter") || strstr(line, "BAR"))) ||
-            event.minor != UNKNOWN)
-            name_card(log, &event);
+        event.minor = after_address ? UNKNOWN : number_after(line, "minor number ", 10);
+        if (event.minor != UNKNOWN ||
+            (after_address &&
+             (rest || after_last(line, "rm_init_adapter") || after_last(line, "BAR"))))
+            event_list_name_card(&log->events, &event);
     }
-    if (!rest && has_address && starts_with(line, "NVRM: GPU at PCI:")) {
+    if (!rest && after_address && after(line, "NVRM: GPU at PCI:")) {
+        struct kmsg_gpu *gpu = kmsg_gpu_at(log, event.address);
+
+        if (gpu && after(after_address, ": GPU-"))
+            snprintf(gpu->uuid, sizeof gpu->uuid, "%s", after(after_address, ": "));
         memcpy(log->last_card, event.address, sizeof log->last_card);
         return true;
     }
     if (!rest)
         return event.minor != UNKNOWN;
-    if (event.kind == EVENT_serial && !has_address)
+
+    if (event.kind == EVENT_serial && !after_address)
         memcpy(event.address, log->last_card, sizeof event.address);
-    event.is_open = !has_address && (event.kind == EVENT_init_failed || event.kind == EVENT_wpr2 ||
-                                     event.kind == EVENT_no_bar || event.kind == EVENT_no_power ||
-                                     event.kind == EVENT_needs_open);
-    if (read_details(&event, line, rest + strlen(patterns[event.kind].text)))
-        add_event(log, &event);
+    event.from_probe = times[event.kind] == PROBE;
+    event.awaits_card =
+        !after_address && (event.kind == EVENT_init_failed || event.kind == EVENT_wpr2 ||
+                           event.kind == EVENT_no_bar || event.kind == EVENT_no_power ||
+                           event.kind == EVENT_needs_open);
+    if (read_details(&event, rest))
+        event_list_add(&log->events, event);
     return true;
 }
 
-/* A record is LEVEL,SEQUENCE,MICROSECONDS,FLAGS;text. Lines that start with a space are its tags.
- */
+/* A repeat takes the place of its forerunner. */
+static void keep_unknown_line(struct kmsg *log, const char *line)
+{
+    char kept[LONGEST_LOG_LINE + 1] = "";
+    size_t i = 0;
+
+    if (!after(line, "NVRM:") && !after(line, "nvidia") && !after(line, "nvgpu:") &&
+        !after(line, "gk20a "))
+        return;
+    for (; i < LONGEST_LOG_LINE && line[i] && !after(line + i, "name="); i++)
+        kept[i] = line[i];
+    for (i = 0; i < log->unknown_count && strcmp(log->unknown_lines[i], kept) != 0;)
+        i++;
+    i %= MAX_LOG_LINES;
+    if (i < log->unknown_count)
+        memmove(log->unknown_lines[i], log->unknown_lines[i] + sizeof kept,
+                (--log->unknown_count - i) * sizeof kept);
+    memcpy(log->unknown_lines[log->unknown_count++], kept, sizeof kept);
+}
+
+/* Makes one line of a message of several, each of which starts with "NVRM: ". */
+static void append_flat(char *line, size_t size, const char *text)
+{
+    size_t length = strlen(line);
+
+    while (*text && length + 1 < size) {
+        char c = (char)(is_space(*text) ? ' ' : *text);
+
+        if (after(text, "\\x0a")) {
+            text = or_else(after(text, "\\x0aNVRM:"), after(text, "\\x0a"));
+            c = ' ';
+        } else {
+            text++;
+        }
+        if (c != ' ' || (length && line[length - 1] != ' '))
+            line[length++] = c;
+    }
+    line[length - (length && line[length - 1] == ' ')] = '\0';
+}
+
+/* "NAME[PID]: segfault at ... in FILE", where the user has chosen both names. */
+static bool is_about_a_program(const char *text)
+{
+    enum { LONGEST_NAME = 15 * sizeof "\\xff" };
+    const char *at = text + strnlen(text, LONGEST_NAME);
+    int64_t pid;
+
+    for (const char *rest; at > text; at--)
+        if (*at == '[' && (rest = at + 1, parse_digits(&rest, 10, &pid)) && after(rest, "]: "))
+            return true;
+    return false;
+}
+
+/* A record is LEVEL,SEQUENCE,MICROSECONDS,FLAGS;text. A line that starts with a space is a tag. */
 void kmsg_add(struct kmsg *log, const char *record)
 {
-    char line[sizeof log->unfinished + 1024] = "";
+    char line[sizeof log->unfinished + 1024];
     const char *text = strchr(record, ';');
     int64_t number = 0;
 
-    for (int field = 0; field < 3; field++)
-        if (!text || !parse_digits(&record, 10, &number) ||
-            !(skip_prefix(&record, ",") || record == text))
+    for (int field = 0; field < 3; field++) {
+        if (!text || !parse_digits(&record, 10, &number) || (*record != ',' && record != text))
             return;
-    text++;
-    if (!starts_with(text, "NVRM:") && !starts_with(text, "nvidia") && !strstr(text, "module"))
+        record += *record == ',';
+    }
+    if (is_about_a_program(++text))
         return;
 
-    /* A message of several lines can come as several records. Those that continue have no subject.
-     */
-    bool continues = *log->unfinished && starts_with(text, "NVRM:") &&
-                     !starts_with(text, "NVRM: GPU") && !starts_with(text, "NVRM: Xid") &&
-                     !starts_with(text, "NVRM: The") && !starts_with(text, "NVRM: loading") &&
-                     !starts_with(text, "NVRM: Rm");
+    /* A message of several lines can come as several records, and only the first has a subject. */
+    bool continues = *log->unfinished && after(text, "NVRM:") && !after(text, "NVRM: GPU") &&
+                     !after(text, "NVRM: Xid") && !after(text, "NVRM: The") &&
+                     !after(text, "NVRM: loading") && !after(text, "NVRM: Rm");
+
+    *line = '\0';
     if (continues) {
         memcpy(line, log->unfinished, sizeof log->unfinished);
         text += strlen("NVRM:");
+        log->unknown_count--;
     }
     append_flat(line, sizeof line, text);
 
-    bool goes_on = !read_line(log, line, number) && starts_with(line, "NVRM: The") &&
-                   strlen(line) < sizeof log->unfinished;
-    memcpy(log->unfinished, goes_on ? line : "", goes_on ? strlen(line) + 1 : 1);
+    bool is_known = read_line(log, line, number);
+    if (!is_known)
+        keep_unknown_line(log, line);
+    if (!is_known && after(line, "NVRM: The") && strlen(line) < sizeof log->unfinished)
+        memcpy(log->unfinished, line, strlen(line) + 1);
+    else if (after(line, "NVRM:") || after(line, "nv") || after(line, "gk20a "))
+        *log->unfinished = '\0';
 }

@@ -1,24 +1,32 @@
-/* Finds the GPU events among the records of /dev/kmsg, and keeps nothing else. */
+/* Finds what concerns GPUs among the records of /dev/kmsg, and keeps nothing else. */
 #ifndef SYSINFO_KMSG_H
 #define SYSINFO_KMSG_H
 
-#include "model/events.h"
+#include "sysinfo/event_list.h"
 
-enum { MAX_KMSG_RECORD = 8192, MAX_EVENT_DETAIL = 63 };
+enum { MAX_KMSG_RECORD = 8192, LONGEST_LOG_LINE = 160 };
+
+struct kmsg_gpu {
+    char address[PCI_ADDRESS_SIZE], port[PCI_ADDRESS_SIZE]; /* the port is its parent in sysfs */
+    char uuid[sizeof "GPU-01234567-89ab-cdef-0123-456789abcdef"];
+};
 
 /* Zero is the start of a log. */
 struct kmsg {
-    struct kmsg_event {
-        enum event_kind kind;
-        char address[24], detail[MAX_EVENT_DETAIL + 1];
-        int64_t minor, code, microseconds;
-        bool reloaded;
-        bool is_open;     /* a later line may still name its card */
-    } events[MAX_EVENTS]; /* oldest first */
-    size_t count;
-    char last_card[24];   /* that a "GPU at" line named */
-    char unfinished[256]; /* a message that may go on in the next record */
+    struct kmsg_gpu gpus[MAX_GPUS];
+    size_t gpu_count;
+    void (*read_uuids)(struct kmsg *log); /* called at most once, since it may block; or NULL */
+
+    struct event_list events;
+    char unknown_lines[MAX_LOG_LINES][LONGEST_LOG_LINE + 1]; /* oldest first */
+    size_t unknown_count;
+
+    char last_card[PCI_ADDRESS_SIZE]; /* that a "GPU at" line named */
+    char unfinished[256];             /* a message that may go on in the next record */
 };
+
+/* The GPU is added if it is new. NULL if there is no room. */
+struct kmsg_gpu *kmsg_gpu_at(struct kmsg *log, const char *address);
 
 void kmsg_add(struct kmsg *log, const char *record);
 

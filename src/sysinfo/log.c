@@ -59,18 +59,54 @@ static int64_t uptime_seconds(bool is_this_machine)
     return seconds;
 }
 
-void read_kernel_log(struct line_writer *lines, bool is_this_machine)
+static void set_uuid(struct kmsg_gpu *gpu, const char *uuid)
+{
+    if (gpu && uuid && !strchr(uuid, '?'))
+        snprintf(gpu->uuid, sizeof gpu->uuid, "%s", uuid);
+}
+
+static void read_uuids(struct kmsg *log)
+{
+    for (size_t i = 0; i < log->gpu_count; i++)
+        set_uuid(&log->gpus[i], read_module_uuid(log->gpus[i].address));
+}
+
+/* Some lines name a GPU only by its port or by its UUID. */
+static void list_gpus(struct kmsg *log, const struct host *host, struct strvec cards)
+{
+    for (size_t i = 0; i < cards.count; i++) {
+        struct kmsg_gpu *gpu = is_gpu_device(cards.at[i]) ? kmsg_gpu_at(log, cards.at[i]) : NULL;
+
+        if (gpu)
+            pci_address_parse(parent_device(cards.at[i]), gpu->port);
+    }
+    for (size_t i = 0; i < host->gpu_count; i++) {
+        const struct gpu *gpu = host->gpus[i];
+        const char *uuid = or_else(gpu->physical_uuid, gpu->uuid);
+
+        if (gpu->pci_address && uuid)
+            set_uuid(kmsg_gpu_at(log, gpu->pci_address), arena_printf("GPU-%s", uuid));
+    }
+    log->read_uuids = read_uuids;
+}
+
+void read_kernel_log(struct line_writer *lines, const struct sysinfo_request *request,
+                     struct strvec cards)
 {
     static struct kmsg log;
+
+    list_gpus(&log, request->host, cards);
+
     int fd = open(sysroot_path("/dev/kmsg"), O_RDONLY | O_NONBLOCK | O_NOCTTY);
     int error = fd < 0 ? errno : read_records(fd, &log);
-    int64_t now = uptime_seconds(is_this_machine);
+    int64_t now = uptime_seconds(!request->sysroot);
 
-    for (size_t i = 0; i < log.count; i++) {
-        const struct kmsg_event *event = &log.events[i];
+    event_list_sort(&log.events);
+    for (size_t i = 0; i < log.events.count; i++) {
+        const struct kmsg_event *event = &log.events.at[i];
 
         begin_record(lines, RECORD_event, i);
-        put_text(lines, KEY_event_kind, event_names[event->kind]);
+        put_text(lines, KEY_event_kind, event_kinds[event->kind].name);
         put_text(lines, KEY_event_address, *event->address ? event->address : NULL);
         put_number(lines, KEY_event_minor, event->minor);
         put_number(lines, KEY_event_code, event->code);
@@ -78,6 +114,11 @@ void read_kernel_log(struct line_writer *lines, bool is_this_machine)
         put_number(lines, KEY_event_age,
                    now == UNKNOWN ? UNKNOWN : MAX(now - event->microseconds / 1000000, 0));
         put_number(lines, KEY_event_reloaded, event->reloaded ? 1 : UNKNOWN);
+        put_text(lines, KEY_event_lifted, event->lifted);
+    }
+    for (size_t i = 0; i < log.unknown_count; i++) {
+        begin_record(lines, RECORD_log_line, i);
+        put_text(lines, KEY_log_line_text, log.unknown_lines[i]);
     }
     begin_record(lines, RECORD_host, 0);
     put_number(lines, KEY_host_log_error, error);

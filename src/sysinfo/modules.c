@@ -6,12 +6,11 @@
 #include "sysinfo/sysinfo.h"
 #include "sysinfo/sysroot.h"
 
-/* UNKNOWN where both lists are hidden, as in some sandboxes: that proves no absence. */
-static int64_t is_loaded(const char *module, bool known_to_be)
+int64_t is_loaded(const char *module)
 {
     const char *modules = sysroot_read("/proc/modules");
 
-    if (known_to_be || sysroot_has(arena_printf("/sys/module/%s", module)) ||
+    if (sysroot_has(arena_printf("/sys/module/%s", module)) ||
         proctext_lists_module(modules, module))
         return 1;
     return modules || sysroot_list("/sys/module").count ? 0 : UNKNOWN;
@@ -27,8 +26,8 @@ const char *read_modules(struct line_writer *lines)
     put_text(lines, KEY_host_module_version, version);
     if (find_nocase(banner, "Kernel Module"))
         put_number(lines, KEY_host_module_open, find_nocase(banner, "Open Kernel Module") != NULL);
-    put_number(lines, KEY_host_nvidia_loaded, is_loaded("nvidia", version));
-    put_number(lines, KEY_host_uvm_loaded, is_loaded("nvidia_uvm", uvm_major != UNKNOWN));
+    put_number(lines, KEY_host_nvidia_loaded, version ? 1 : is_loaded("nvidia"));
+    put_number(lines, KEY_host_uvm_loaded, uvm_major != UNKNOWN ? 1 : is_loaded("nvidia_uvm"));
     put_number(lines, KEY_host_uvm_major, uvm_major);
     return version;
 }

@@ -12,6 +12,8 @@
 #define SLOTS "/sys/bus/pci/slots"
 #define MODULE_GPUS "/proc/driver/nvidia/gpus"
 
+enum { CLASS_DISPLAY = 3, MELLANOX = 0x15b3, MICROSOFT = 0x1414, GPU_PARTITION = 0x008e };
+
 static const char *path_of(const char *address, const char *file)
 {
     return arena_printf(BUS "/%s/%s", address, file);
@@ -119,6 +121,43 @@ void read_pci_bus(struct line_writer *lines, struct strvec *cards, bool with_slo
     flush_line(lines);
 }
 
+bool is_gpu_device(const char *address)
+{
+    return proctext_number(read_file(address, "class")) >> 16 == CLASS_DISPLAY;
+}
+
+const char *parent_device(const char *address)
+{
+    const char *path = or_else(sysroot_link(arena_printf(BUS "/%s", address)), "");
+    size_t length = (size_t)(base_name(path) - path);
+
+    return base_name(arena_strndup(path, length - !!length));
+}
+
+void read_other_devices(struct line_writer *lines)
+{
+    struct strvec devices = sysroot_list(BUS);
+    int64_t managers = 0;
+
+    for (size_t i = 0; i < devices.count; i++) {
+        int64_t vendor = proctext_number(read_file(devices.at[i], "vendor"));
+
+        if (vendor == MICROSOFT &&
+            proctext_number(read_file(devices.at[i], "device")) == GPU_PARTITION)
+            put_number(lines, KEY_host_gpu_partition, 1);
+        flush_line(lines);
+        /* Only the start is read, since the card gives these bytes a few at a time. */
+        if (vendor == MELLANOX)
+            managers += find_nocase(sysroot_read_start(path_of(devices.at[i], "vpd"), 512),
+                                    "SW_MNG") != NULL;
+    }
+    if (managers) {
+        put_number(lines, KEY_host_switch_managers, managers);
+        put_number(lines, KEY_host_infiniband_loaded,
+                   MIN(is_loaded("mlx5_ib"), is_loaded("ib_umad")));
+    }
+}
+
 static const char *read_information(const char *address)
 {
     return sysroot_read(arena_printf(MODULE_GPUS "/%s/information", address));
@@ -127,6 +166,11 @@ static const char *read_information(const char *address)
 int64_t read_minor(const char *address)
 {
     return to_integer(proctext_value(read_information(address), "Device Minor"));
+}
+
+const char *read_module_uuid(const char *address)
+{
+    return proctext_value(read_information(address), "GPU UUID");
 }
 
 /* The module has placeholders for a GPU that it has not initialised. */

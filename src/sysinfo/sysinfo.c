@@ -41,30 +41,17 @@ static const char *read_platform(struct line_writer *lines, bool is_this_machine
     return release;
 }
 
-static void read_surroundings(struct line_writer *lines, const char *libcuda,
-                              const char *module_version)
+/* Whether the module's own libcuda lies beside the one that was loaded. */
+static void read_other_library(struct line_writer *lines, const char *libcuda,
+                               const char *module_version)
 {
-    const char *cgroup = or_else(sysroot_read("/proc/1/cgroup"), "");
-    const char *flags = proctext_value(sysroot_read_start("/proc/cpuinfo", 4096), "flags");
-    const char *product = sysroot_read("/sys/class/dmi/id/product_name");
-    bool container = sysroot_has("/.dockerenv") || sysroot_has("/run/.containerenv") ||
-                     sysroot_has("/.singularity.d") || strstr(cgroup, "/docker/") ||
-                     strstr(cgroup, "kubepods");
+    if (!libcuda || !module_version)
+        return;
 
-    put_number(lines, KEY_host_container, container ? 1 : UNKNOWN);
-    /* Only x86 has the flag. */
-    if (flags || sysroot_has("/sys/hypervisor/type") || find_nocase(product, "virtual") ||
-        find_nocase(product, "KVM"))
-        put_number(lines, KEY_host_virtual_machine, !flags || strstr(flags, "hypervisor"));
-    put_number(lines, KEY_host_confidential,
-               sysroot_has("/dev/sev-guest") || sysroot_has("/dev/tdx_guest") ? 1 : UNKNOWN);
-    if (libcuda && module_version) {
-        const char *own = arena_printf("%.*slibcuda.so.%s", (int)(base_name(libcuda) - libcuda),
-                                       libcuda, module_version);
-
-        put_number(lines, KEY_host_module_libcuda,
-                   !streq(own, libcuda) && access(own, F_OK) == 0 ? 1 : UNKNOWN);
-    }
+    const char *own = arena_printf("%.*slibcuda.so.%s", (int)(base_name(libcuda) - libcuda),
+                                   libcuda, module_version);
+    put_number(lines, KEY_host_module_libcuda,
+               !streq(own, libcuda) && access(own, F_OK) == 0 ? 1 : UNKNOWN);
 }
 
 /* Each part is sent as soon as it is known, since the next may hang. */
@@ -88,17 +75,23 @@ void sysinfo_main(const void *argument)
     if (request->parts & PART_BUS)
         read_pci_bus(&lines, &cards, request->parts & PART_SLOTS);
     if (request->parts & PART_LOG)
-        read_kernel_log(&lines, !request->sysroot);
+        read_kernel_log(&lines, request, cards);
+    begin_record(&lines, RECORD_host, 0);
+    if (request->parts & PART_SURROUNDINGS)
+        read_surroundings(&lines);
     if (request->parts & PART_SETUP) {
-        begin_record(&lines, RECORD_host, 0);
         read_module_setup(&lines, release);
-        read_surroundings(&lines, request->libcuda, module_version);
+        read_other_library(&lines, request->host->libcuda_path, module_version);
+        read_platform_setup(&lines);
     }
     flush_line(&lines);
     if (request->parts & PART_MODULE_GPUS)
         read_module_gpus(&lines, &cards);
     if (request->parts & PART_DEVNODES)
         open_devnodes(&lines, request->cards);
+    begin_record(&lines, RECORD_host, 0);
+    if (request->parts & PART_SETUP && !request->cards)
+        read_other_devices(&lines);
     end_snapshot(&lines);
     _exit(EXIT_SUCCESS);
 }

@@ -11,17 +11,17 @@ enum sysinfo_part {
     PART_BUS = 1 << 2,
     PART_SLOTS = 1 << 3,
     PART_LOG = 1 << 4,
-    PART_SETUP = 1 << 5,       /* why a module might not have loaded, and the like */
-    PART_MODULE_GPUS = 1 << 6, /* what the module says of each card */
-    PART_DEVNODES = 1 << 7,    /* opening them can wake or stall a GPU */
+    PART_SURROUNDINGS = 1 << 5, /* containers and hypervisors */
+    PART_SETUP = 1 << 6,        /* why a module might not have loaded, and the like */
+    PART_MODULE_GPUS = 1 << 7,  /* what the module says of each card */
+    PART_DEVNODES = 1 << 8,     /* opening them can wake or stall a GPU */
 };
 
 struct sysinfo_request {
     const char *sysroot; /* or NULL */
     unsigned parts;
-    const char *libcuda; /* the one that was loaded, or NULL */
-    const struct strvec
-        *cards; /* the addresses of those whose nodes to open, or NULL for all nodes */
+    const struct host *host;    /* as far as it is known */
+    const struct strvec *cards; /* the addresses of those whose nodes to open, or NULL for all */
 };
 
 /* A body for child_start, whose argument is a struct sysinfo_request. */
@@ -33,10 +33,21 @@ void read_cuda_users(struct line_writer *lines);
 void read_module_setup(struct line_writer *lines, const char *release);
 void read_pci_bus(struct line_writer *lines, struct strvec *cards, bool with_slots);
 void read_module_gpus(struct line_writer *lines, struct strvec *cards);
-void read_kernel_log(struct line_writer *lines, bool is_this_machine);
+void read_kernel_log(struct line_writer *lines, const struct sysinfo_request *request,
+                     struct strvec cards);
+void read_surroundings(struct line_writer *lines);
+void read_platform_setup(struct line_writer *lines);
+void read_other_devices(struct line_writer *lines);
 void open_devnodes(struct line_writer *lines, const struct strvec *cards);
 
 /* The N of the card's /dev/nvidiaN, or UNKNOWN. */
 int64_t read_minor(const char *address);
+const char *read_module_uuid(const char *address);
+
+bool is_gpu_device(const char *address);
+const char *parent_device(const char *address); /* the name of its parent folder in sysfs */
+
+/* UNKNOWN where the lists of modules are hidden, as in some sandboxes. */
+int64_t is_loaded(const char *module);
 
 #endif

@@ -156,6 +156,17 @@ over_the_fake_driver() {
         'all as JSON=./cuprobe --json --sysroot root' 'from a snapshot=./cuprobe --from one.snap -a warp_size'
     versus 'report of 8 GPUs' floor
 
+    awk 'BEGIN { for (i = 0; i < 25000; i++) {
+        printf "4,1,9,-;NVRM: Xid (PCI:0000:0%d:06): 31, pid=%d, name=python, channel 0x8, intr 0. MMU Fault: ENGINE GRAPHICS faulted\n", i % 8, i
+        printf "4,1,9,-;NVRM: nvAssertFailedNoLog: Assertion failed: status == NV_OK @ kernel_graphics.c:%d\n", i
+        print "4,1,9,-;pcieport 0000:27:01.0: PCIe Bus Error: severity=Corrected, type=Data Link Layer, (Receiver ID)"
+        print "6,1,9,-;audit: type=1400 audit(1700000000.123:456): apparmor=\"STATUS\" operation=\"profile_load\" name=\"x\"" } }' > long.log
+    cp -R root quiet
+    : > quiet/dev/kmsg
+    cp long.log root/dev/kmsg
+    race 11 10 'an empty log=./cuprobe --sysroot quiet --cards' '100,000 lines=./cuprobe --sysroot root --cards'
+    ratio 'the cost of 100,000 lines / 100 ms' "$(awk -F '\t' '{ cost = $2 - cost } END { print cost }' latest)" 100 'under 1'
+
     # A few GPUs lack an attribute, so that the comparison has to vote and still passes.
     for hosts in 1000 10000 100000; do
         clones one.snap 1 "$hosts" | sed '0~9973s/ 147=0//' > "fleet.$hosts"

@@ -1,15 +1,6 @@
 # shellcheck shell=sh
 # Why a card fails: as the cause when CUDA does not work, and as a warning when it does.
 
-MACHINES=$ROOT/tests/fixtures/machines
-
-# rebuilt NAME CODE LIBRARY: that machine, on which cuInit gives the code.
-rebuilt() {
-    unpack_machine "$MACHINES/$1.txt"
-    fake_library "lib-$1" "$3"
-    init_fails "$2"
-}
-
 test_machines_from_public_reports() {
     rebuilt hmm 3 575.57.08
     diagnosed 5 uvm-hmm uvm_disable_hmm=1
@@ -84,7 +75,7 @@ test_each_sign_in_the_log() {
     done <<'END'
 bound|2330|gpu-lost|Xid 79|Xid (PCI:0000:00:06): 79, GPU has fallen off the bus.
 bound|2330|gpu-lost|fallen off|GPU 0000:00:06.0: RmInitAdapter failed! (0x22:0xf:884)
-bound|2330|gpu-needs-reset|says RmInitAdapter|GPU 0000:00:06.0: RmInitAdapter failed! (0x62:0x62:1860)
+bound|2330|gpu-needs-reset|according to RmInitAdapter|GPU 0000:00:06.0: RmInitAdapter failed! (0x62:0x62:1860)
 bound|2330|gpu-lost|timed out|GPU 0000:00:06.0: RmInitAdapter failed! (0x23:0x65:1426)
 bound|2330|gpu-needs-reset|double-bit|Xid (PCI:0000:00:06 GPU-I:01 GPU-CI:00): 48, pid=1, name=x, DBE
 bound|2330|vgpu-driver-needed|Xid 78|Xid (PCI:0000:00:06): 78, Guest driver version is not compatible
@@ -142,7 +133,7 @@ test_every_view_warns_of_a_dead_card() {
 
     put "$(card 2)/current_link_width" 16
     run 0 --sysroot root -q
-    has err 'warning: gpu-missing: CUDA lacks the GPU at 0000:02:06.0' 'MIG mode without instances'
+    has err 'warning: gpu-missing: GPU 0000:02:06.0 is on the PCI bus' 'MIG mode without instances'
     expect 0 env CUDA_VISIBLE_DEVICES=0,1,2 ./cuprobe --sysroot root -q
     has err gpu-missing
     # The kernel has let the card go, and only its log remembers.

@@ -9,9 +9,9 @@ test_the_table() {
     ln -s ../x "root/$(card 2)/physfn"
     put sys/bus/pci/slots/7/address 0000:00:06
     run 0 --cards --sysroot root
-    out_is 'GPU  PCI ADDRESS   NAME         CHIP   CC   LANES  DRIVER  SLOT' \
-        '  0  0000:00:06.0  NVIDIA H100  GH100  9.0     16  nvidia  7' \
-        '  1  0000:01:06.0  n/a          TU104  7.5     16  n/a     n/a'
+    out_is 'GPU  PCI ADDRESS   NAME         CHIP   CC   LANES  DRIVER  SLOT  ACTION' \
+        '  0  0000:00:06.0  NVIDIA H100  GH100  9.0     16  nvidia  7     n/a' \
+        '  1  0000:01:06.0  n/a          TU104  7.5     16  n/a     n/a   n/a'
     empty err
     fake_machine 0
     run 4 --cards --sysroot root

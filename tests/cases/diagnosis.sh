@@ -124,7 +124,7 @@ test_whether_a_reboot_cures_a_mismatch() {
         rm -rf root/var
         diagnosed 5 version-mismatch 'just upgraded, reboot' 'stale or compat libcuda'
         mkdir -p root/var/lib/dkms/nvidia/590.48.01 root/var/lib/dkms/nvidia-fs/2.24.2
-        diagnosed 5 version-mismatch 'a reboot loads the new module'
+        diagnosed 5 version-mismatch 'reboot to load the new module'
         ln -s 580.178.04/6.1.0-18-amd64/x86_64 root/var/lib/dkms/nvidia/kernel-6.1.0-18-amd64-x86_64
         diagnosed 5 version-mismatch 'DKMS has only 580.178.04' 'does not help'
     done
@@ -254,7 +254,7 @@ test_device_nodes_missing() {
 test_uvm_unavailable() {
     fake_machine
     init_fails 999
-    diagnosed 5 unknown 'After a suspend'
+    diagnosed 5 unknown 'was suspended'
     put proc/devices '239 nvidia-uvm'
     diagnosed 5 uvm-unavailable 'major number 1, but the module has 239'
     rm root/dev/nvidia-uvm
@@ -262,6 +262,10 @@ test_uvm_unavailable() {
     rm -r root/proc/devices root/sys/module/nvidia_uvm
     diagnosed 5 uvm-unavailable 'nvidia_uvm kernel module is not loaded'
     init_fails 100
+    diagnosed 5 uvm-unavailable
+    # No GPU opens, so error 100 has some other cause.
+    rm root/dev/nvidia0
+    mkdir root/dev/nvidia0
     diagnosed 5 unknown
     fake_driver 'on cuDeviceGetName fail 999'
     diagnosed 5 unknown cuDeviceGetName

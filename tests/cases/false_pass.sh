@@ -11,7 +11,7 @@ test_a_guard_asks_every_selected_gpu() {
     run 0 -r status=ok -d 0,7
     fake_driver gpu 'on cuDeviceGetName@1 fail 801' 'on cuDeviceGetAttribute@1 fail 1' 'on cuDeviceComputeCapability fail 801'
     run 5 -r status=ok
-    cause unknown 'gives neither its name nor any attribute'
+    cause unknown 'neither a name nor any attribute'
 }
 
 test_only_an_unknown_question_is_unavailable() {

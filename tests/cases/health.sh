@@ -1,27 +1,5 @@
 # shellcheck shell=sh
-# --health, and --health=full.
-
-# node GPUS [PROFILE LINE...]: a healthy, idle machine with an empty log.
-node() {
-    fake_machine "$1"
-    : > root/dev/kmsg
-    gpus=$1
-    shift
-    rm -f calls
-    fake_driver '16 4' 'total_memory 8600000000' '88 0' '100 0' "gpus $gpus" "log $PWD/calls" "$@"
-}
-
-# health STATUS [ARGUMENT...]: from a snapshot, and then live, with the same words.
-health() {
-    status=$1
-    shift
-    run "$status" --sysroot root --snapshot --health"${full:-}" "$@"
-    mv out saved
-    run "$status" --from saved --health"${full:-}" "$@"
-    cat out err > replayed
-    run "$status" --sysroot root --health"${full:-}" "$@"
-    cat out err | same_files - replayed
-}
+# --health.
 
 test_an_idle_node_is_tested() {
     node 2
@@ -61,7 +39,7 @@ test_a_kernel_that_keeps_no_use_count() {
     node 1
     rm root/sys/module/nvidia_uvm/refcnt
     health 0
-    has err 'nothing shows'
+    has err 'cannot tell'
     put proc/2/comm kthreadd
     # As for a descriptor that may not be read, readlink fails.
     put proc/1/fd/0 ''
@@ -69,7 +47,7 @@ test_a_kernel_that_keeps_no_use_count() {
     shows 'pass test'
     put proc/77/fd/0 ''
     health 0
-    has err 'nothing shows'
+    has err 'cannot tell'
     rm root/proc/77/fd/0
     ln -s /dev/nvidia-uvm root/proc/77/fd/5
     health 0
@@ -96,7 +74,7 @@ test_what_is_no_fault() {
     unset CUDA_VISIBLE_DEVICES
     rm root/dev/nvidia0
     health 0
-    has err 'absent or denied'
+    has err 'its device node is absent'
     node 2 'count 1'
     bind 1 vfio-pci
     health 0
@@ -116,71 +94,114 @@ test_what_is_no_fault() {
     health 0
 }
 
-test_an_xid_counts_while_it_is_recent_and_the_module_is_the_same() {
+test_since_leaves_out_old_faults_of_cards_that_work() {
     node 2
     xid 7100 1 48
-    health 1
+    health 1 --since 2h
     cause gpu-needs-reset 0000:01:06.0 'Xid 48'
     health 0 -d 0
-    logged 60 'NVRM: loading NVIDIA UNIX x86_64 Kernel Module  580.178.04'
-    health 0
     node 2
     xid 7300 1 48
-    health 0
-    fake_driver 'gpus 2' 'count 1'
     health 1
+    for duration in 2h 120m '2 hours' 1h60min 7200s 0.08d; do
+        run 0 --sysroot root --health --since "$duration"
+    done
+    shows 'note log 0000:01:06.0 Xid 48'
+    for mistake in 7200 2x h -1h 0s; do
+        run 2 --sysroot root --health --since="$mistake"
+        has err "'$mistake'"
+    done
+    fake_driver 'gpus 2' 'count 1'
+    health 1 --since 2h
     cause gpu-needs-reset 0000:01:06.0
 }
 
-# port WIDTH SPEED: what the port above every card allows.
-port() {
-    put sys/bus/pci/devices/max_link_width "$1"
-    put sys/bus/pci/devices/max_link_speed "$2 GT/s PCIe"
+test_a_list_of_every_index_hides_nothing() {
+    node 2 'count 1'
+    for list in 0,1 0,1,2,3 0,1, 1,0,x; do
+        expect 1 env CUDA_VISIBLE_DEVICES=$list ./cuprobe --sysroot root --health
+        cause gpu-missing
+    done
+    expect 0 env CUDA_VISIBLE_DEVICES=0,7,1 ./cuprobe --sysroot root --health
 }
 
-test_in_full_every_test_runs() {
-    full='=full'
-    node 2
-    port 16 32.0
-    health 0
-    shows 'pass measure GPU 1' 'pass memtest GPU 1' 'pass burn GPU 1 (0000:01:06.0) 800.0 TFLOP/s' \
-        'pass p2p GPU 1' 'pass link GPU 1 (0000:01:06.0) x16 at PCIe 5' 'pass speed GPU 1'
-    node 1 'total_memory 20000000000'
-    health 8
-    cause gpu-busy
+test_full_memory_without_a_user_is_a_fault() {
+    node 2 'on cuCtxCreate_v2@1 fail 2'
+    health 1 --test
+    cause gpu-needs-reset 'no free memory' '--gpu-reset -i 0000:01:06.0'
+    put "$(card 1)/drm/card1/card1-DP-1/status" connected
+    health 0 --test
+    node 2 'on cuCtxCreate_v2@1 fail 2'
+    holder python
+    health 0 --test
 }
 
-test_in_full_the_link_is_held_against_both_its_ends() {
-    full='=full'
+test_monitors_do_not_make_a_node_busy() {
     node 1
-    put "$(card 0)/current_link_speed" '16.0 GT/s PCIe'
+    holder nv-hostengine
     health 0
-    has err 'the port above it is unknown'
-    port 16 16.0
+    shows 'pass test'
+    # A job cannot pass for one by its name.
+    put proc/77/maps '7f00-7f01 rw-s 00000000 00:05 9 /dev/nvidia-uvm'
     health 0
-    shows 'pass link'
-    port 16 32.0
+    has err 'another CUDA program is running'
+}
+
+test_a_neighbours_gpu_does_not_fail_a_container() {
+    node 2 'count 1'
+    # Minor numbers run against the indexes.
+    rm root/dev/nvidia0
+    xid 60 1 48
     health 1
-    cause link-degraded 0000:00:06.0 'x16 at PCIe 4 under load, and both ends allow x16 at PCIe 5'
-    put proc/cpuinfo 'flags\t: fpu hypervisor'
-    health 0
-    has err 'virtual machine'
+    put .dockerenv ''
+    health 0 --test
+    has err 'warning: gpu-needs-reset: GPU 0000:01:06.0'
+    put "$(card 1)/current_link_width" 63
+    run 0 --sysroot root --health -a host_action
+    out_is none
+    has err 'warning: gpu-lost'
+    put dev/nvidia0 ''
+    export CUDA_VISIBLE_DEVICES=0
+    health 1
 }
 
-test_in_full_a_slow_gpu_fails() {
-    node 2 'tensor_tflops 690' 'h2d_gbs 20'
-    run 0 --sysroot root --health=full
-    node 2 'tensor_tflops 680'
-    run 1 --sysroot root --health=full
-    cause gpu-slow 0000:01:06.0 '680.0 TFLOP/s'
-    node 2 'tensor_tflops 300' 'name Tesla T4'
-    run 0 --sysroot root --health=full
+test_json_has_the_checks() {
+    node 2
+    xid 60 1 48
+    run 1 --sysroot root --health --json
+    json_is '[.checks[] | select(.outcome == "fail") | .check, .subject, .cause, .action]' '["log","0000:01:06.0","gpu-needs-reset","reset"]'
+    json_is '[.checks[].check] | unique' '["CUDA","cards","log","smtest","test"]'
 }
 
-test_host_copies_run_near_their_gpu() {
-    needs_strace
+test_a_terminal_gets_each_note_once() {
+    needs script
     node 1
-    put "$(card 0)/local_cpulist" 0,4000-4001
-    expect 0 strace -f -o trace -e trace=sched_setaffinity ./cuprobe --sysroot root --measure
-    grep -qE 'sched_setaffinity\(0, [0-9]+, \[0?\]' trace || fail "$(cat trace)"
+    holder python
+    expect 0 script -qec './cuprobe --sysroot root --health' /dev/null
+    same "$(grep -c 'another CUDA program' out)" 1
+}
+
+test_a_fleet_fits_a_screen() {
+    node 2
+    snap good --health
+    xid 60 1 48
+    snap reset --health
+    xid 50 0 64
+    snap repair --health
+    node 2
+    holder python
+    snap busy --health
+    { clones good.snap 1 490 && clones busy.snap 491 491 && clones reset.snap 492 498 && clones repair.snap 499 500; } > fleet
+    run 1 --from fleet --health
+    shows 'pass 491 of 500 hosts: gpu[001-491]' 'fail gpu-needs-reset, action reset: gpu[492-498]' \
+        'action repair: gpu[499-500]' 'gpu[499-500] GPU 0000:00:06.0 needs a repair after Xid 64'
+    [ "$(cat out err | wc -l)" -le 40 ] || fail "it does not fit a screen"
+    has err 'note: gpu491: test: '
+}
+
+test_what_cannot_show_health_does_not_claim_to() {
+    run 2 --from "$ROOT/tests/fixtures/h100-report.txt" --health
+    has err 'needs a snapshot'
+    run 0 --from "$ROOT/tests/fixtures/failing/one-of-two-1.0.0.snap" --health
+    shows 'note cards CUDA has 1 of 2'
 }

@@ -171,6 +171,13 @@ unpack_machine() {
     done
 }
 
+# rebuilt NAME CODE LIBRARY: that machine, on which cuInit gives the code.
+rebuilt() {
+    unpack_machine "$ROOT/tests/fixtures/machines/$1.txt"
+    fake_library "lib-$1" "$3"
+    init_fails "$2"
+}
+
 # snap NAME [ARGUMENT...]: saves the fake machine, sound or not, as NAME.snap.
 snap() {
     _name=$1
@@ -182,6 +189,37 @@ snap() {
 # clones FILE FIRST LAST: prints that snapshot as the hosts gpuFIRST to gpuLAST.
 clones() {
     awk -v first="$2" -v last="$3" -f "$ROOT/tests/harness/clones.awk" "$1"
+}
+
+# node GPUS [PROFILE LINE...]: a healthy, idle machine with an empty log.
+node() {
+    fake_machine "$1"
+    : > root/dev/kmsg
+    gpus=$1
+    shift
+    rm -f calls
+    fake_driver '16 4' 'total_memory 8600000000' '88 0' '100 0' "gpus $gpus" "log $PWD/calls" "$@"
+}
+
+# health STATUS [ARGUMENT...]: from a snapshot, and then live, with the same words.
+health() {
+    status=$1
+    shift
+    run "$status" --sysroot root --snapshot --health"${full:-}" "$@"
+    mv out saved
+    run "$status" --from saved --health"${full:-}" "$@"
+    cat out err > replayed
+    run "$status" --sysroot root --health"${full:-}" "$@"
+    cat out err | same_files - replayed
+}
+
+# holder NAME: the one process that has nvidia_uvm open.
+holder() {
+    put sys/module/nvidia_uvm/refcnt 1
+    put proc/2/comm kthreadd
+    put proc/77/comm "$1"
+    mkdir -p root/proc/77/fd
+    ln -sf /dev/nvidia-uvm root/proc/77/fd/5
 }
 
 is_gone() {

@@ -5,10 +5,12 @@
 #include "check/diagnose/explain.h"
 
 /* Statuses of RmInitAdapter. */
-enum { RM_LOST = 0x0f, RM_RESET_REQUIRED = 0x62, RM_TIMEOUT = 0x65 };
+enum { RM_LOST = 0x0f, RM_NOT_SUPPORTED = 0x56, RM_RESET_REQUIRED = 0x62, RM_TIMEOUT = 0x65 };
 
 /* The first id of Maxwell. A smaller one that chips.def lacks is older than Kepler. */
 enum { FIRST_MAXWELL_ID = 0x1340 };
+
+enum { CLASS_CODE_VGA = 0x030000 };
 
 static const char *title(const struct card_state *state)
 {
@@ -64,13 +66,11 @@ static bool failed_with(const struct host *host, const struct card_state *state,
 
 const char *explain_off_the_bus(const struct host *host, const struct card_state *state)
 {
-    const struct event *xid = find_fatal_xid(host, state->card, INT64_MAX),
-                       *fell = find_event(host, state->card, EVENT_fell_off);
-
-    if (xid && xid->code == XID_OFF_THE_BUS)
+    if (find_standing_xid(host, state->card, XID_OFF_THE_BUS))
         return arena_printf("%s has fallen off the bus (Xid 79)", title(state));
-    if (fell || probe_event(host, state, EVENT_absent) || failed_with(host, state, RM_LOST))
-        return arena_printf("%s has fallen off the bus, says the kernel log", title(state));
+    if (find_event(host, state->card, EVENT_fell_off) || probe_event(host, state, EVENT_absent) ||
+        failed_with(host, state, RM_LOST))
+        return arena_printf("%s has fallen off the bus, according to the kernel log", title(state));
     /* The configuration space of a card that has left reads as all ones. */
     if (link_reads_dead(state->card) && state->card->width > 32 &&
         !link_readings_mislead(host, state->card))
@@ -152,16 +152,18 @@ const char *explain_needs_open(const struct host *host, const struct card_state 
 
 const char *explain_vgpu_mismatch(const struct host *host, const struct card_state *state)
 {
-    for (size_t i = 0; i < host->event_count && !state->hidden_by; i++) {
-        const struct event *event = host->events[i];
+    if (state->hidden_by || !find_standing_xid(host, state->card, XID_VGPU))
+        return NULL;
+    return arena_printf("%s is a vGPU, and this guest's driver does not match its host's (Xid 78)",
+                        title(state));
+}
 
-        if (event_is(event, EVENT_xid) && event->code == XID_VGPU && event->reloaded != 1 &&
-            event_concerns(event, state->card))
-            return arena_printf(
-                "%s is a vGPU whose host's driver does not suit this guest's (Xid 78)",
-                title(state));
-    }
-    return NULL;
+const char *explain_vgpu_refused(const struct host *host, const struct card_state *state)
+{
+    if (!probe_event(host, state, EVENT_vgpu_refused))
+        return NULL;
+    return arena_printf("%s is a virtual GPU (vGPU), which this driver does not support",
+                        title(state));
 }
 
 const char *explain_no_bar(const struct host *host, const struct card_state *state)
@@ -196,17 +198,35 @@ const char *explain_stuck(const struct host *host, const struct card_state *stat
         return arena_printf("%s needs a reset: its firmware was left running (WPR2 is already up)",
                             title(state));
     return failed_with(host, state, RM_RESET_REQUIRED)
-               ? arena_printf("%s needs a reset, says RmInitAdapter", title(state))
+               ? arena_printf("%s needs a reset, according to RmInitAdapter", title(state))
                : NULL;
 }
 
-const char *explain_fatal_xid(const struct host *host, const struct card_state *state)
+const char *explain_fatal_event(const struct host *host, const struct card_state *state)
 {
-    const struct event *xid = find_fatal_xid(host, state->card, INT64_MAX);
+    const struct event *event = state->hidden_by ? NULL : gravest_fault(host, state->card, ANY_AGE);
 
-    return xid && !state->hidden_by
-               ? arena_printf("%s needs a reset: %s", title(state), event_text(xid))
-               : NULL;
+    if (!event)
+        return NULL;
+    return arena_printf("%s needs a %s after %s", title(state),
+                        action_name(event_action(host, event, ANY_AGE)), event_text(event));
+}
+
+/* The module knows the model only of a GPU that has started, so a display card's status must do. */
+const char *explain_geforce_in_guest(const struct host *host, const struct card_state *state)
+{
+    const struct card *card = state->card;
+    bool is_geforce =
+        card->model
+            ? find_nocase(card->model, "GeForce") || find_nocase(card->model, "TITAN")
+            : card->class_code == CLASS_CODE_VGA && failed_with(host, state, RM_NOT_SUPPORTED);
+
+    if (host->virtual_machine != 1 || branch_of(host) == UNKNOWN || branch_of(host) >= 465 ||
+        !is_geforce || !start_event(host, state, EVENT_init_failed))
+        return NULL;
+    return arena_printf(
+        "driver %s refuses to start %s, since it is a GeForce and the guest can see its hypervisor",
+        driver_version(host), title(state));
 }
 
 const char *explain_init_failed(const struct host *host, const struct card_state *state)

@@ -1,6 +1,7 @@
 /* Diagnoses: the driver's files in /dev are absent, stale or denied. */
 #include <errno.h>
 
+#include "base/str.h"
 #include "check/diagnose/explain.h"
 
 const char *explain_excluded(const struct host *host, struct card_states cards)
@@ -19,14 +20,19 @@ const char *explain_excluded(const struct host *host, struct card_states cards)
 }
 
 /* A cgroup that denies some GPUs and allows others is how a scheduler shares a node. */
-static const char *denied_with(const struct host *host, int error)
+static const struct devnode *denied_node(const struct host *host)
 {
     struct devnode_tally nodes = count_devnodes(host);
-    const struct devnode *node = is_denied(nodes.control) ? nodes.control
-                                 : nodes.denied && !nodes.open && !nodes.untried && !nodes.failed
-                                     ? nodes.denied
-                                 : is_denied(nodes.uvm) ? nodes.uvm
-                                                        : NULL;
+
+    return is_denied(nodes.control)                                         ? nodes.control
+           : nodes.denied && !nodes.open && !nodes.untried && !nodes.failed ? nodes.denied
+           : is_denied(nodes.uvm)                                           ? nodes.uvm
+                                                                            : NULL;
+}
+
+static const char *denied_with(const struct host *host, int error)
+{
+    const struct devnode *node = denied_node(host);
 
     if (!evidence_decides(host) || !node || node->error != error)
         return NULL;
@@ -36,6 +42,40 @@ static const char *denied_with(const struct host *host, int error)
 const char *explain_denied_by_mode(const struct host *host)
 {
     return denied_with(host, EACCES);
+}
+
+/* Whether the node's mode lets everyone in, so that something else must have refused. */
+static bool mode_allows(const struct host *host)
+{
+    const struct devnode *node = denied_node(host);
+
+    return node && node->mode != UNKNOWN && (node->mode & 06) == 06;
+}
+
+const char *explain_denied_by_policy(const struct host *host)
+{
+    const char *denial = denied_with(host, EACCES);
+
+    return denial && mode_allows(host) ? arena_printf("%s, though its mode allows it", denial)
+                                       : NULL;
+}
+
+const char *explain_denied_by_selinux(const struct host *host)
+{
+    const char *denial = host->selinux_container == 1 ? explain_denied_by_policy(host) : NULL;
+
+    return denial ? arena_printf("%s: SELinux keeps this container from it", denial) : NULL;
+}
+
+const char *explain_denied_to_rootless(const struct host *host)
+{
+    const char *denial = host->rootless_podman == 1 ? denied_with(host, EACCES) : NULL;
+
+    return denial
+               ? arena_printf(
+                     "%s: under rootless Podman, the container's user is not in the host's groups",
+                     denial)
+               : NULL;
 }
 
 const char *explain_denied_by_cgroup(const struct host *host)
@@ -90,9 +130,23 @@ const char *explain_stale_nodes(const struct host *host)
         nodes.stale->name);
 }
 
+/* Error 100 has many other causes, so it counts only where a GPU opens. */
 static bool may_be_uvm(const struct host *host)
 {
-    return evidence_decides(host) && error_is(host, CUDA_ERROR_UNKNOWN) && host->nvidia_loaded == 1;
+    return evidence_decides(host) && host->nvidia_loaded == 1 &&
+           (error_is(host, CUDA_ERROR_UNKNOWN) ||
+            (error_is(host, CUDA_ERROR_NO_DEVICE) && count_devnodes(host).open));
+}
+
+const char *explain_uvm_unknown_symbol(const struct host *host)
+{
+    const struct event *event = find_event(host, NULL, EVENT_uvm_symbol);
+
+    if (!evidence_decides(host) || host->uvm_loaded == 1 || !event)
+        return NULL;
+    return arena_printf(
+        "nvidia_uvm does not suit the kernel %s, and cannot load: it needs the unknown symbol %s",
+        or_else(host->kernel_version, "that runs"), or_else(event->detail, "that the log names"));
 }
 
 const char *explain_no_uvm(const struct host *host)
@@ -115,5 +169,16 @@ const char *explain_no_uvm(const struct host *host)
 
 const char *explain_maybe_suspended(const struct host *host)
 {
-    return may_be_uvm(host) && host->virtual_machine != 1 ? probe_error_summary(host) : NULL;
+    return may_be_uvm(host) && error_is(host, CUDA_ERROR_UNKNOWN) && host->virtual_machine != 1
+               ? probe_error_summary(host)
+               : NULL;
+}
+
+const char *explain_stale_cdi(const struct host *host)
+{
+    const struct devnode *node = count_devnodes(host).uvm;
+
+    return is_container(host) && host->uvm_loaded != 0 && node && node->major != UNKNOWN
+               ? explain_no_uvm(host)
+               : NULL;
 }

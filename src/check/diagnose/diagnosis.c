@@ -10,9 +10,13 @@ static const struct diagnosis {
     const char *(*explain)(const struct host *host);
     const char *(*explain_cards)(const struct host *host, struct card_states cards);
 } diagnoses[] = {
-#define CAUSE(...)
 #define DIAGNOSIS(id, step, ...) {CAUSE_##id, step, explain_##id, NULL},
 #define CARDS_DIAGNOSIS(id, step, ...) {CAUSE_##id, step, NULL, explain_##id},
+#include "check/causes.def"
+};
+
+static const char *const pod_fixes[CAUSE_COUNT] = {
+#define IN_A_POD(id, fix) [CAUSE_##id] = fix,
 #include "check/causes.def"
 };
 
@@ -24,8 +28,12 @@ static struct result *first_diagnosis(const struct host *host, struct card_state
                               : row->explain    ? row->explain(host)
                                                 : row->explain_cards(host, cards);
 
-        if (message)
-            return failure_new(row->cause, message);
+        if (message) {
+            struct result *failure = failure_new(row->cause, message);
+
+            failure->fix = or_else(host->pod == 1 ? pod_fixes[row->cause] : NULL, failure->fix);
+            return failure;
+        }
     }
     return NULL;
 }
@@ -44,9 +52,10 @@ static struct result *first_card_fault(const struct host *host, struct card_stat
             state->fault_kind == FAULT_UNSUPPORTED ? &unsupported : &certain;
 
         if (of_all && !is_passed_through(state->card) &&
-            (!state->fault || state->fault_kind == FAULT_SUSPECT))
+            (!state->fault || state->fault_kind >= FAULT_SUSPECT))
             return NULL;
-        *first = *first ? *first : state->fault;
+        if (!*first && state->fault_kind != FAULT_LOGGED)
+            *first = state->fault;
     }
     if (!certain && !(of_all && unsupported))
         return NULL;
@@ -67,7 +76,9 @@ struct result *diagnose(const struct host *host, struct card_states cards)
     failure = failure ? failure : first_card_fault(host, cards, false);
     /* The last row explains anything. */
     failure = failure ? failure : first_diagnosis(host, cards, REST);
-    failure->evidence = describe_evidence(host);
+    failure->evidence =
+        describe_evidence(host, streq(failure->cause, cause_name(CAUSE_unexplained)) ||
+                                    streq(failure->cause, cause_name(CAUSE_init_failed)));
     return failure;
 }
 

@@ -68,18 +68,33 @@ const char *explain_limit_reached(const struct host *host)
                         host->error->shortage);
 }
 
-const char *explain_no_gpu(const struct host *host, struct card_states cards)
+const char *explain_no_gpu(const struct host *host)
 {
     if (host->device_count == 0 && !is_error(host->error))
         return "the driver works, and counts no GPU";
     if ((error_is(host, CUDA_ERROR_NO_DEVICE) || library_is_absent(host) ||
          (error_is(host, CUDA_ERROR_UNKNOWN) && evidence_decides(host))) &&
         bus_gpu_count(host) == 0 && !count_cards(host).gpus && !count_cards(host).listed)
-        return cards.count
-                   ? arena_printf("the GPU at %s fell off the bus (Xid 79), and none is left",
-                                  cards.at->card->address)
-                   : "this machine has no NVIDIA GPU on its PCI bus";
+        return "this machine has no NVIDIA GPU on its PCI bus";
     return NULL;
+}
+
+const char *explain_all_gpus_gone(const struct host *host, struct card_states cards)
+{
+    const struct event *event = cards.count ? gravest_fault(host, cards.at->card, ANY_AGE) : NULL;
+
+    if (!event || !is_error(host->error) || !explain_no_gpu(host))
+        return NULL;
+    return arena_printf("the PCI bus has no GPU any more: %s had %s", cards.at->card->address,
+                        event_text(event));
+}
+
+const char *explain_driver_needs_reboot(const struct host *host)
+{
+    const struct event *event =
+        error_is_vague(host) ? find_event(host, NULL, EVENT_uvm_fatal) : NULL;
+
+    return event ? arena_printf("the host needs a reboot after %s", event_text(event)) : NULL;
 }
 
 const char *explain_bad_environment(const struct host *host)
@@ -90,13 +105,6 @@ const char *explain_bad_environment(const struct host *host)
 const char *explain_hidden(const struct host *host)
 {
     return error_is(host, CUDA_ERROR_NO_DEVICE) ? environment_hides_all(host) : NULL;
-}
-
-const char *explain_fabric(const struct host *host)
-{
-    return error_is(host, CUDA_ERROR_SYSTEM_NOT_READY)
-               ? "the driver is waiting for the NVLink fabric to be set up"
-               : NULL;
 }
 
 const char *explain_mps(const struct host *host)
@@ -115,19 +123,6 @@ const char *explain_unlicensed(const struct host *host)
     return error_is(host, CUDA_ERROR_DEVICE_NOT_LICENSED)
                ? "this virtual GPU has no licence for CUDA"
                : NULL;
-}
-
-const char *explain_switch_error(const struct host *host)
-{
-    const struct event *event = explain_fabric(host) ? find_event(host, NULL, EVENT_sxid) : NULL;
-
-    return event ? arena_printf("the NVLink fabric is not up after %s", event_text(event)) : NULL;
-}
-
-const char *explain_fabric_elsewhere(const struct host *host)
-{
-    return host->bus_devices != UNKNOWN && !count_cards(host).switches ? explain_fabric(host)
-                                                                       : NULL;
 }
 
 const char *explain_unexplained(const struct host *host)

@@ -9,7 +9,6 @@
 #include "model/machine.h"
 #include "model/worker_error.h"
 
-#define CAUSE(...)
 #define DIAGNOSIS(id, ...) const char *explain_##id(const struct host *host);
 #define CARDS_DIAGNOSIS(id, ...) \
     const char *explain_##id(const struct host *host, struct card_states cards);

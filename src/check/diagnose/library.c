@@ -37,6 +37,24 @@ static bool lacks_library_beside_module(const struct host *host)
     return library_is_absent(host) && host->nvidia_loaded == 1;
 }
 
+const char *explain_pod_without_request(const struct host *host)
+{
+    if (!lacks_library_beside_module(host) || host->pod != 1 || host->gpu_nodes != 0)
+        return NULL;
+    return "the node has the nvidia module, but this pod has no GPU and no libcuda.so.1: it "
+           "probably did not request nvidia.com/gpu";
+}
+
+/* The device plugin names the GPUs that it grants in this variable, for the runtime to mount. */
+const char *explain_pod_without_runtime(const struct host *host)
+{
+    if (!explain_pod_without_request(host) || !(starts_with(host->NVIDIA_VISIBLE_DEVICES, "GPU-") ||
+                                                starts_with(host->NVIDIA_VISIBLE_DEVICES, "MIG-")))
+        return NULL;
+    return "this pod was granted a GPU, but NVIDIA's runtime did not start it, so it has no "
+           "libcuda.so.1";
+}
+
 const char *explain_no_compute_capability(const struct host *host)
 {
     const char *list = host->NVIDIA_DRIVER_CAPABILITIES;
@@ -60,7 +78,7 @@ const char *explain_no_library_in_container(const struct host *host)
 const char *explain_no_library_beside_module(const struct host *host)
 {
     return lacks_library_beside_module(host)
-               ? "the nvidia kernel module is loaded, but libcuda.so.1 is not to be found"
+               ? "the nvidia kernel module is loaded, but libcuda.so.1 was not found"
                : NULL;
 }
 
@@ -69,8 +87,8 @@ const char *explain_no_library(const struct host *host)
     if (!library_is_absent(host))
         return NULL;
     return bus_gpu_count(host) > 0
-               ? "there is an NVIDIA GPU, but no driver: libcuda.so.1 is not to be found"
-               : "libcuda.so.1 is not to be found";
+               ? "there is an NVIDIA GPU, but no driver: libcuda.so.1 was not found"
+               : "libcuda.so.1 was not found";
 }
 
 const char *explain_off_path(const struct host *host)

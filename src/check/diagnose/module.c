@@ -108,3 +108,24 @@ const char *explain_hmm(const struct host *host)
         return NULL;
     return "cuInit gave error 3 under the open module with HMM on, a known fault of nvidia_uvm";
 }
+
+const char *explain_module_needs_ipmi(const struct host *host)
+{
+    if (!module_is_absent(host) || !find_event(host, NULL, EVENT_ipmi_symbol))
+        return NULL;
+    return with_symptom(host, "the nvidia module cannot load without the kernel's IPMI modules");
+}
+
+const char *explain_module_unknown_symbol(const struct host *host)
+{
+    const struct event *event =
+        module_is_absent(host) ? find_event(host, NULL, EVENT_unknown_symbol) : NULL;
+
+    if (!event)
+        return NULL;
+    return with_symptom(
+        host, arena_printf(
+                  "the nvidia module does not suit the kernel %s: it needs the unknown symbol %s",
+                  or_else(host->kernel_version, "that runs"),
+                  or_else(event->detail, "that the log names")));
+}

@@ -1,8 +1,10 @@
-/* Diagnoses: WSL, Jetson and confidential guests. */
+/* Diagnoses: WSL, Hyper-V, Jetson, confidential guests and seccomp. */
 #include <string.h>
 
 #include "base/str.h"
 #include "check/diagnose/explain.h"
+
+enum { SECCOMP_FILTER = 2 };
 
 /* Its release is like 4.4.0-17763-Microsoft, and that of WSL 2 like 5.15-microsoft-standard. */
 static bool is_wsl1(const struct host *host)
@@ -64,4 +66,42 @@ const char *explain_confidential(const struct host *host)
     if (!error_is(host, CUDA_ERROR_SYSTEM_NOT_READY) || host->confidential != 1)
         return NULL;
     return "this is a confidential guest, and its GPU has not been set ready";
+}
+
+const char *explain_jetson_firmware(const struct host *host)
+{
+    const struct event *file = find_event(host, NULL, EVENT_tegra_firmware);
+
+    /* A healthy Jetson misses files too, before it finds them in another folder. */
+    if (host->error->code == UNKNOWN || !file || !find_event(host, NULL, EVENT_acr_failed))
+        return NULL;
+    return arena_printf("this Jetson's GPU cannot start without its firmware, %s%s%s",
+                        or_else(file->detail, "which is missing"),
+                        host->firmware_path ? "; firmware_class.path is " : "",
+                        or_else(host->firmware_path, ""));
+}
+
+const char *explain_dxgdmal_not_mounted(const struct host *host)
+{
+    if (!error_is(host, CUDA_ERROR_NOT_FOUND) || !is_container(host) || host->dxgdmal != 0)
+        return NULL;
+    return "libnvdxgdmal.so.1 was not mounted in this container, and Windows drivers from 555 on "
+           "need it";
+}
+
+const char *explain_partition_without_dxg(const struct host *host)
+{
+    if (host->gpu_partition != 1 || is_wsl(host) || is_container(host) || count_cards(host).gpus ||
+        !(error_is_vague(host) || library_is_absent(host)))
+        return NULL;
+    return "this Hyper-V guest has a GPU partition but no /dev/dxg, because its kernel lacks the "
+           "dxgkrnl module";
+}
+
+const char *explain_seccomp(const struct host *host)
+{
+    if (!error_is(host, CUDA_ERROR_OPERATING_SYSTEM) || host->seccomp != SECCOMP_FILTER)
+        return NULL;
+    return arena_printf("%s under a seccomp filter, which probably denies the driver a system call",
+                        probe_error_summary(host));
 }

@@ -14,7 +14,7 @@ static const struct health_check {
 #include "check/health/checks.def"
 };
 
-static struct result *run_checks(const struct health *health, enum scope scope, const char *subject)
+static struct result *run_checks(const struct health *health, enum scope scope)
 {
     struct result *results = NULL;
 
@@ -26,7 +26,12 @@ static struct result *run_checks(const struct health *health, enum scope scope, 
 
         for (struct result *result = found; result; result = result->next) {
             result->check = or_else(result->check, check->name);
-            result->subject = or_else(result->subject, subject);
+            if (!result->subject && scope != SCOPE_HOST &&
+                (result->outcome == OUTCOME_FAIL || !health->checks->only_failures))
+                result->subject = scope == SCOPE_GPU ? subject_title(health->subject)
+                                                     : health->state->card->address;
+            if (result->cause && !result->address && scope == SCOPE_GPU)
+                failure_set_address(result, health->subject->gpu->pci_address);
         }
         results_add(&results, found);
     }
@@ -56,15 +61,15 @@ struct result *check_health(const struct verdict *verdict, const struct checks *
                             .host = verdict->host,
                             .cards =
                                 checks->devices.count ? selected_cards(verdict) : verdict->cards};
-    struct result *results = run_checks(&health, SCOPE_HOST, NULL);
+    struct result *results = run_checks(&health, SCOPE_HOST);
 
     for (size_t i = 0; i < health.cards.count; i++) {
         health.state = &health.cards.at[i];
-        results_add(&results, run_checks(&health, SCOPE_CARD, health.state->card->address));
+        results_add(&results, run_checks(&health, SCOPE_CARD));
     }
     for (size_t i = 0; i < verdict->selected_count; i++) {
         health.subject = &verdict->selected[i];
-        results_add(&results, run_checks(&health, SCOPE_GPU, subject_title(health.subject)));
+        results_add(&results, run_checks(&health, SCOPE_GPU));
     }
     return results;
 }

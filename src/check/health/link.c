@@ -1,21 +1,7 @@
-/* Whether a GPU's PCIe link, under load, is as wide and as fast as both its ends allow. */
+/* Whether the PCIe links to a GPU, under load, are as wide and as fast as both their ends allow. */
 #include "base/str.h"
-#include "check/health/health.h"
+#include "check/health/rates.h"
 #include "model/stages.h"
-
-static const char *why_link_is_unjudged(const struct subject *subject)
-{
-    /* A GPU that walks the CPU's page tables reaches it by NVLink, not by PCIe. */
-    if (attr(subject->gpu, ATTR_INTEGRATED) == 1 ||
-        attr(subject->gpu, ATTR_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) == 1)
-        return "the GPU is integrated with its CPU";
-    if (subject->host->virtual_machine == 1)
-        return "this is a virtual machine";
-    if (link_lanes(subject->card->port_max_width) == UNKNOWN ||
-        link_generation(subject->card->port_max_speed) == UNKNOWN)
-        return "the port above it is unknown";
-    return NULL;
-}
 
 struct result *check_link(const struct health *health)
 {
@@ -30,12 +16,12 @@ struct result *check_link(const struct health *health)
     if (!stage_passed(subject->gpu, STAGE_MEASURE))
         return NULL;
     if (width == UNKNOWN || generation == UNKNOWN)
-        return result_new(OUTCOME_NOTE, "it could not be read under load");
+        return result_new(OUTCOME_NOTE, "the link could not be read under load");
 
     const char *found =
         arena_printf("x%" PRId64 " at PCIe %" PRId64 " under load", width, generation);
     if (why_link_is_unjudged(subject) || most_width == UNKNOWN || most_generation == UNKNOWN)
-        return result_new(OUTCOME_NOTE, "%s; not judged, since %s", found,
+        return result_new(OUTCOME_NOTE, "%s; not judged, because %s", found,
                           or_else(why_link_is_unjudged(subject), "its own limits are unknown"));
     if (width < most_width || generation < most_generation)
         return failure_new(
@@ -43,4 +29,25 @@ struct result *check_link(const struct health *health)
             arena_printf("%s has %s, and both ends allow x%" PRId64 " at PCIe %" PRId64,
                          subject_title(subject), found, most_width, most_generation));
     return result_new(OUTCOME_PASS, "%s", found);
+}
+
+struct result *check_uplink(const struct health *health)
+{
+    const struct gpu *gpu = health->subject->gpu;
+    int64_t mbs = link_mbs(gpu->uplink_width, gpu->uplink_gen);
+
+    /* It matters only where it is the narrowest step. */
+    if (mbs == UNKNOWN || mbs >= link_mbs(gpu->loaded_width, link_generation(gpu->loaded_speed)) ||
+        mbs >= link_mbs(gpu->uplink_max_width, gpu->uplink_max_gen))
+        return NULL;
+
+    const char *found =
+        arena_printf("the link above %s, at the PCIe switch %s, has x%" PRId64 " at PCIe %" PRId64
+                     ", and both ends allow x%" PRId64 " at PCIe %" PRId64,
+                     subject_title(health->subject), or_else(gpu->uplink, "?"), gpu->uplink_width,
+                     gpu->uplink_gen, gpu->uplink_max_width, gpu->uplink_max_gen);
+    if (why_link_is_unjudged(health->subject))
+        return result_new(OUTCOME_NOTE, "%s; not judged, because %s", found,
+                          why_link_is_unjudged(health->subject));
+    return failure_new(CAUSE_link_degraded, found);
 }

@@ -7,27 +7,51 @@
 
 struct result *check_host_log(const struct health *health)
 {
-    const struct event *switch_error = find_event(health->host, NULL, EVENT_sxid);
+    struct result *faults = NULL;
 
+    for (const struct result *fault = health->verdict->host_faults; fault; fault = fault->next) {
+        struct result *copy = result_copy(fault, OUTCOME_FAIL);
+
+        copy->subject = fault->address;
+        results_add(&faults, copy);
+    }
+    if (faults)
+        return faults;
     if (health->host->log_error != 0)
         return result_new(OUTCOME_NOTE, "the kernel log is %s",
                           or_else(describe_closed_log(health->host), "not in the snapshot"));
-    if (switch_error)
-        return result_new(OUTCOME_NOTE, "%s", event_text(switch_error));
     for (size_t i = 0; i < health->cards.count; i++)
-        if (last_xid(health->host, health->cards.at[i].card) > 0)
+        if (health->cards.at[i].fault || last_xid(health->host, health->cards.at[i].card) > 0)
             return NULL;
-    return health->cards.count ? result_new(OUTCOME_PASS, "no Xid") : NULL;
+    return health->cards.count ? result_new(OUTCOME_PASS, "no Xid or other fault") : NULL;
 }
 
 struct result *check_card_log(const struct health *health)
 {
     const struct card_state *state = health->state;
-    int64_t xid = last_xid(health->host, state->card);
+    const struct event *xid = find_latest(health->host, state->card, EVENT_xid);
 
     if (state->fault)
-        return state->fault_kind == FAULT_LOGGED ? CLONE(*state->fault) : NULL;
-    return xid > 0 ? result_new(OUTCOME_PASS,
-                                "its last Xid, %" PRId64 ", is over or calls for nothing", xid)
-                   : NULL;
+        return state->fault_kind == FAULT_LOGGED && !state->only_warns ? CLONE(*state->fault)
+                                                                       : NULL;
+
+    const struct event *old =
+        card_is_for_cuda(state->card) ? gravest_fault(health->host, state->card, ANY_AGE) : NULL;
+    if (old)
+        return result_new(OUTCOME_NOTE, "%s was not repaired, but %s", event_text(old),
+                          state->card->excluded == 1 ? "the GPU is excluded"
+                                                     : "--since leaves it out");
+    if (!xid)
+        return NULL;
+    if (!event_stands(health->host, xid))
+        return result_new(OUTCOME_PASS, "the last was %s; since then %s%s", event_text(xid),
+                          xid->reloaded == 1 ? "the module was loaded" : "the GPU ",
+                          xid->reloaded == 1 ? ""
+                          : xid->lifted && !streq(xid->lifted, "recovered")
+                              ? arena_printf("was %s", xid->lifted)
+                              : "recovered");
+    return result_new(find_xid(xid->code).rule == XID_NONE || streq(xid->detail, RECOVERED)
+                          ? OUTCOME_PASS
+                          : OUTCOME_NOTE,
+                      "the last was %s; no action needed", event_text(xid));
 }

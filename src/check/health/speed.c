@@ -1,16 +1,10 @@
 /* Whether a GPU is as fast as the others of its model. */
 #include "base/str.h"
-#include "check/health/health.h"
+#include "check/health/rates.h"
 #include "fields/value.h"
-#include "model/derive.h"
 #include "model/stages.h"
 
 enum { SLOW_PERCENT = 15 };
-
-static bool are_alike(const struct gpu *a, const struct gpu *b)
-{
-    return a != b && streq(a->name, b->name) && gpu_is_mig(a) == 0 && gpu_is_mig(b) == 0;
-}
 
 /* Against the fastest, since the median would pass a host in which most are slow. */
 struct result *check_speed(const struct health *health)
@@ -40,13 +34,13 @@ struct result *check_speed(const struct health *health)
             }
         }
     if (!slowest)
-        return result_new(OUTCOME_NOTE, "no like GPU is beside it to compare with");
+        return result_new(OUTCOME_NOTE, "no other GPU of this model to compare with");
     if (100 * least_share <= 100 - SLOW_PERCENT + 1e-9)
-        return failure_new(CAUSE_gpu_slow,
-                           arena_printf("%s has a %s of %s, and a like GPU %s",
-                                        subject_title(subject), slowest->name,
-                                        value_short(slowest, field_value(slowest, subject)),
-                                        value_short(slowest, its_best)));
-    return result_new(OUTCOME_PASS, "at least %.0f%% of the fastest like GPU",
+        return too_slow(health, CAUSE_gpu_slow,
+                        arena_printf("%s has a %s of %s, but another GPU of this model reaches %s",
+                                     subject_title(subject), slowest->name,
+                                     value_short(slowest, field_value(slowest, subject)),
+                                     value_short(slowest, its_best)));
+    return result_new(OUTCOME_PASS, "at least %.0f%% of the fastest GPU of this model",
                       100 * MIN(least_share, 1));
 }

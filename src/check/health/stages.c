@@ -3,6 +3,7 @@
 #include "base/str.h"
 #include "check/health/health.h"
 #include "fields/value.h"
+#include "hardware/cuda.h"
 
 static const char *figure(const struct subject *subject, enum field_id id)
 {
@@ -26,16 +27,30 @@ static const char *stage_figures(const struct subject *subject, enum stage stage
         return arena_printf("%s at %s", figure(subject, FIELD_memtest_bytes),
                             figure(subject, FIELD_measured_memtest_gbs));
     case STAGE_BURN:
-        return arena_printf("%s at %s, by %s", figure(subject, FIELD_measured_tensor_tflops),
+        return arena_printf("%s at %s, using %s", figure(subject, FIELD_measured_tensor_tflops),
                             figure(subject, FIELD_measured_clock_rate),
                             figure(subject, FIELD_burn_kernel));
     case STAGE_P2P:
         return peer_rate(subject->gpu, -1) == UNKNOWN
                    ? NULL
-                   : arena_printf("%s at the slowest", figure(subject, FIELD_measured_peer_gbs));
+                   : arena_printf("the slowest copy ran at %s",
+                                  figure(subject, FIELD_measured_peer_gbs));
     default:
-        return arena_printf("%s free", figure(subject, FIELD_free_memory));
+        return arena_printf("a kernel gave the right result; %s free",
+                            figure(subject, FIELD_free_memory));
     }
+}
+
+/* A GPU with an uncorrectable error can answer so. One that shares the host's memory may just be
+ * short. */
+static bool is_full_without_a_user(const struct subject *subject)
+{
+    const struct gpu *gpu = subject->gpu;
+
+    return gpu->error->code == CUDA_ERROR_OUT_OF_MEMORY && !stage_passed(gpu, STAGE_TEST) &&
+           !host_shortage(gpu) && subject->host->cuda_in_use == 0 && subject->card->display != 1 &&
+           attr(gpu, ATTR_KERNEL_EXEC_TIMEOUT) != 1 && attr(gpu, ATTR_INTEGRATED) != 1 &&
+           attr(gpu, ATTR_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) != 1;
 }
 
 static struct result *named(const char *check, struct result *result)
@@ -57,20 +72,26 @@ struct result *check_stages(const struct health *health)
         only_light &= !health->checks->stages.has[stage] || stages[stage].traits & IS_IN_HEALTH;
         if (!passed && !stopped_at && stage_was_asked(subject->gpu, stage))
             stopped_at = stages[stage].name;
-        if (passed && stage_figures(subject, stage))
+        if (passed && !health->checks->only_failures && stage_figures(subject, stage))
             results_add(&results,
                         named(stages[stage].name,
                               result_new(OUTCOME_PASS, "%s", stage_figures(subject, stage))));
     }
+    if (verdict && is_full_without_a_user(subject))
+        verdict = failure_new(
+            CAUSE_memory_leaked,
+            arena_printf(
+                "%s has no free memory, though no CUDA program is running and it has no display",
+                subject_title(subject)));
     /* A busy GPU is healthy, but is not accepted without the tests that need an idle one. */
     if (verdict && verdict->status == STATUS_BUSY && only_light)
         verdict = result_new(OUTCOME_NOTE, "%s", verdict->message);
-    else if (verdict)
+    else if (verdict && verdict->status != STATUS_BUSY)
         verdict->check = stopped_at;
     else if (!stage_was_asked(subject->gpu, STAGE_TEST))
-        verdict = result_new(
-            OUTCOME_NOTE, "not run: %s",
-            or_else(why_skip_selftest(subject->host, subject->gpu), "the snapshot has none"));
+        verdict = result_new(OUTCOME_NOTE, "not run: %s",
+                             or_else(why_skip_selftest(subject->host, subject->gpu),
+                                     "the snapshot has no such result"));
     results_add(&results, verdict);
 
     FOR_EACH_STAGE (stage)

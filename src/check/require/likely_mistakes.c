@@ -110,6 +110,11 @@ static struct strvec words_of(const struct field *field)
     for (enum test_result result = TEST_PASS; field == FIELD_NAMED(test) && result <= TEST_BUSY;
          result++)
         strvec_push(&words, test_result_name(result));
+    for (enum action action = 0;
+         (field == FIELD_NAMED(action) || field == FIELD_NAMED(host_action)) &&
+         action <= ACTION_REPAIR;
+         action++)
+        strvec_push(&words, action_name(action));
     if (field == FIELD_NAMED(status))
         strvec_push(&words, "ok");
     for (enum cause cause = 0; field == FIELD_NAMED(status) && cause < CAUSE_COUNT; cause++)

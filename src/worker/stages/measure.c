@@ -1,8 +1,6 @@
 /* --measure: the rates of copies and of arithmetic, timed by the GPU's own events. */
-#include <stdio.h>
 #include <string.h>
 
-#include "base/str.h"
 #include "worker/stages/test_context.h"
 
 EMBED_FILE(fp32_ptx, "src/worker/stages/measure.ptx");
@@ -76,29 +74,12 @@ static void allocate_buffers(struct job *job, size_t free_memory)
     MUST(cuMemsetD32_v2, job->from, 0x5a3c96e1, job->size / sizeof(uint32_t));
 }
 
-/* Returns the first line of a file in the card's sysfs folder, or NULL. */
-static const char *read_card_file(const struct test_context *test, const char *name)
-{
-    static char text[64];
-    char path[sizeof test->query->card_folder + 32];
-
-    snprintf(path, sizeof path, "%s/%s", test->query->card_folder, name);
-
-    FILE *file = *test->query->card_folder ? fopen(path, "re") : NULL;
-    const char *line = file ? fgets(text, sizeof text, file) : NULL;
-    if (file)
-        fclose(file);
-    text[strcspn(text, "\n")] = '\0';
-    return line;
-}
-
 /* An idle GPU lowers its link's speed, and may lower its width. */
 static void read_loaded_link(const struct job *job)
 {
     for (int i = 0; i < 4; i++)
         job->enqueue(job);
-    emit_number(KEY_gpu_loaded_width, to_integer(read_card_file(job->test, "current_link_width")));
-    emit_text(KEY_gpu_loaded_speed, read_card_file(job->test, "current_link_speed"));
+    emit_links(job->test->query->card_folder);
     MUST(cuCtxSynchronize, );
 }
 

@@ -51,6 +51,9 @@ _Noreturn void leave_alone(size_t bytes_in_use);
 void compile_units(const struct test_context *test);
 void test_units(const struct test_context *test, enum key errors);
 
+/* Sends the state of the card's PCIe link, and of the slowest link above that. */
+void emit_links(const char *card_folder);
+
 void timer_start(struct timer *timer);
 void timer_stop(const struct timer *timer);
 double timer_wait(const struct timer *timer); /* returns the milliseconds */

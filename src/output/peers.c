@@ -1,41 +1,9 @@
-/* The views of --health and --p2p, for people. */
+/* --p2p for people: the rate between each two GPUs. */
 #include "base/arena.h"
 #include "base/str.h"
 #include "fields/value.h"
 #include "model/stages.h"
 #include "output/grid.h"
-
-static void add_result(struct grid *grid, const struct verdict *verdict,
-                       const struct result *result)
-{
-    static const struct cell outcomes[] = {[OUTCOME_PASS] = {"pass", STYLE_GOOD, false},
-                                           [OUTCOME_NOTE] = {"note", STYLE_WARN, false},
-                                           [OUTCOME_WARNING] = {"note", STYLE_WARN, false},
-                                           [OUTCOME_FAIL] = {"fail", STYLE_BAD, false}};
-
-    grid_add(grid, outcomes[result->outcome]);
-    grid_text(grid, STYLE_PLAIN,
-              or_else(result->check, verdict->down ? "CUDA" : or_else(result->cause, "")));
-    grid_text(grid, STYLE_PLAIN, or_else(result->subject, ""));
-    grid_text(grid, STYLE_PLAIN, result->message);
-}
-
-void write_health(const struct output_context *output)
-{
-    for (size_t i = 0; i < output->verdicts->count; i++) {
-        const struct verdict *verdict = &output->verdicts->hosts[i];
-        struct arena mark = arena_mark();
-        struct grid grid = {.columns = 4};
-
-        for (const struct result *result = verdict->results; result; result = result->next)
-            add_result(&grid, verdict, result);
-        if (output->verdicts->count > 1)
-            write_section(output, arena_printf("Host %s", verdict->label), grid);
-        else
-            grid_write(output, &grid);
-        arena_rewind(mark);
-    }
-}
 
 static struct cell peer_cell(const struct gpu *from, const struct gpu *to)
 {

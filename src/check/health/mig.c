@@ -1,0 +1,39 @@
+/* A process sees at most one MIG instance, so --health=full cannot accept a node that has more. */
+#include "base/str.h"
+#include "check/health/health.h"
+
+static bool user_chose_gpus(const struct health *health)
+{
+    const char *granted = health->host->NVIDIA_VISIBLE_DEVICES;
+
+    return health->checks->devices.count ||
+           starts_with(health->host->CUDA_VISIBLE_DEVICES, "MIG-") ||
+           starts_with(granted, "MIG-") || starts_with(granted, "GPU-");
+}
+
+struct result *check_mig(const struct health *health)
+{
+    struct strvec untested = {0};
+    bool has_mig = false;
+
+    for (size_t i = 0; i < health->verdict->cards.count; i++) {
+        const struct card_state *state = &health->verdict->cards.at[i];
+        int64_t left = MAX(state->card->mig_instances, 0);
+
+        for (size_t j = 0; j < health->host->gpu_count; j++)
+            left -= streq(health->host->gpus[j]->pci_address, state->card->address);
+        has_mig |= state->card->mig_instances > 0;
+        if (left > 0)
+            strvec_push(&untested, arena_printf("%s of %s", plural((size_t)left, "instance"),
+                                                state->card->address));
+        else if (streq(state->hidden_by, HIDDEN_BY_MIG))
+            strvec_push(&untested, arena_printf("GPU %s", state->card->address));
+    }
+    if (!untested.count)
+        return has_mig ? result_new(OUTCOME_PASS, "CUDA lists every instance") : NULL;
+
+    const char *text = arena_printf("MIG hides these from CUDA, so they were not tested: %s",
+                                    strvec_join(untested, ", "));
+    return user_chose_gpus(health) ? result_new(OUTCOME_NOTE, "%s", text)
+                                   : failure_new(CAUSE_mig_untested, text);
+}

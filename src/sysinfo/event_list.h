@@ -1,0 +1,41 @@
+/* The events that are kept of a log: the latest of each kind, and whether it has been lifted. */
+#ifndef SYSINFO_EVENT_LIST_H
+#define SYSINFO_EVENT_LIST_H
+
+#include "base/pci.h"
+#include "model/events.h"
+
+enum { MAX_EVENT_DETAIL = 63 };
+
+struct kmsg_event {
+    enum event_kind kind;
+    enum action action;
+    int64_t minor, code, microseconds;
+    uint64_t order;
+    const char *lifted;
+    bool reloaded;
+    bool from_probe;  /* it precedes the line that marks its own load of the module */
+    bool awaits_card; /* a later line may still name its card */
+    char address[PCI_ADDRESS_SIZE], detail[MAX_EVENT_DETAIL + 1];
+};
+
+/* Zero is an empty list. */
+struct event_list {
+    struct kmsg_event at[MAX_EVENTS];
+    size_t count;
+    uint64_t added;
+};
+
+void event_list_add(struct event_list *list, struct kmsg_event event);
+
+/* Gives the card of this event to those just before it that named none. */
+void event_list_name_card(struct event_list *list, const struct kmsg_event *named);
+
+/* Lifts the events of a card, a switch or a port; or with NULL, every fault. */
+void event_list_lift(struct event_list *list, const char *address, const char *how);
+void event_list_mark_load(struct event_list *list, int64_t microseconds);
+
+/* Puts the oldest first. */
+void event_list_sort(struct event_list *list);
+
+#endif
