@@ -61,8 +61,6 @@ static void fill(struct plan *plan, struct fleet *fleet)
         read_saved(plan, fleet);
         return;
     }
-    if (!plan->quiet && is_capable_terminal(STDERR_FILENO))
-        plan->live.progress = write_progress;
 
     const struct host *host = live_snapshot(&plan->live);
     PUSH(fleet->hosts, fleet->count) = host;
@@ -102,6 +100,8 @@ static enum status run(struct plan *plan, const char *program)
     unsigned traits = plan->view->traits;
     struct fleet fleet = {0};
 
+    if (!plan->quiet && is_capable_terminal(STDERR_FILENO))
+        plan->live.progress = write_progress;
     if (!(traits & VIEW_NO_HOSTS))
         fill(plan, &fleet);
 

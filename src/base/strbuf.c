@@ -132,3 +132,10 @@ char *in_capitals(const char *text)
         *at = upper(*at);
     return capitals;
 }
+
+const char *folder_of(const char *path)
+{
+    size_t length = (size_t)(base_name(path) - path);
+
+    return length ? arena_strndup(path, MAX(length - 1, 1)) : ".";
+}

@@ -35,6 +35,9 @@ char *arena_strndup(const char *bytes, size_t length);
 char *trimmed(const char *text);
 char *in_capitals(const char *text);
 
+/* Without its last slash, unless it is the root; and "." for a bare name. */
+const char *folder_of(const char *path);
+
 /* The parts of text between separators, empty ones too, and then NULL. */
 char **split(const char *text, char separator);
 

@@ -36,6 +36,8 @@ static const struct conflict {
     {FLAG_CARDS, FLAGS(FLAG_SNAPSHOT), NULL, "a snapshot holds the cards as well"},
     {FLAG_CARDS, FLAGS(FLAG_LIBCUDA), NULL, "it leaves CUDA alone"},
     {FLAG_CARDS, gpu_tests, NULL, "it leaves CUDA alone"},
+    {FLAG_FOR, FLAGS(FLAG_FROM, FLAG_CARDS, FLAG_DEVICE, FLAG_REQUIRE, FLAG_LIBCUDA), NULL,
+     "it describes the host, so none is read"},
     {FLAG_FROM, FLAGS(FLAG_LIBCUDA, FLAG_SYSROOT), NULL,
      "saved hosts are read instead of this machine"},
 };
@@ -45,8 +47,9 @@ static const enum flag *const with_list =
           FLAG_HOSTNAME);
 
 /* The first flag of each row needs one of the others. */
-static const enum flag *const companions[] = {FLAGS(FLAG_IGNORE, FLAG_COMPARE, FLAG_DIFF),
-                                              FLAGS(FLAG_HOSTS, FLAG_FROM)};
+static const enum flag *const companions[] = {
+    FLAGS(FLAG_IGNORE, FLAG_COMPARE, FLAG_DIFF, FLAG_CAN_RUN), FLAGS(FLAG_HOSTS, FLAG_FROM),
+    FLAGS(FLAG_FOR, FLAG_CAN_RUN), FLAGS(FLAG_STRICT, FLAG_CAN_RUN)};
 
 static const enum flag *const single = FLAGS(
     FLAG_SINCE, FLAG_SMTEST, FLAG_MEMTEST, FLAG_BURN, FLAG_HEALTH, FLAG_LIST, FLAG_ARCH,

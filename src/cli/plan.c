@@ -87,7 +87,9 @@ static const char *read_argument(struct plan *plan, enum flag flag, const char *
     case FLAG_LIST:
         return list_matching(text, &plan->fields);
     case FLAG_IGNORE:
-        return fields_lookup(text, &plan->compare.ignored);
+        return plan->binaries.paths.count ? NULL : fields_lookup(text, &plan->compare.ignored);
+    case FLAG_FOR:
+        return describe_host(text, &plan->fit);
     case FLAG_HOSTS:
         return hostlist_expand(text, &plan->checks.expected);
     case FLAG_FORMAT:
@@ -166,13 +168,18 @@ static _Noreturn void die_of_format(const struct plan *plan)
 
 struct plan plan_make(const struct options *options)
 {
-    struct plan plan = {.format = formats,
-                        .files = options->given[FLAG_FROM],
-                        .earlier = options->given[FLAG_DIFF],
-                        .binaries = options->given[FLAG_CAN_RUN],
-                        .output = argument(options, FLAG_OUTPUT),
-                        .quiet = has(options, FLAG_QUIET),
-                        .cards = has(options, FLAG_CARDS)};
+    struct plan plan = {
+        .format = formats,
+        .files = options->given[FLAG_FROM],
+        .earlier = options->given[FLAG_DIFF],
+        .binaries = {.paths = options->given[FLAG_CAN_RUN],
+                     .ignored = options->given[FLAG_IGNORE],
+                     .output = argument(options, FLAG_OUTPUT)},
+        .fit = {.is_strict = has(options, FLAG_STRICT),
+                .is_this_machine = !has(options, FLAG_FROM) && !has(options, FLAG_FOR)},
+        .output = argument(options, FLAG_OUTPUT),
+        .quiet = has(options, FLAG_QUIET),
+        .cards = has(options, FLAG_CARDS)};
     const char *libcuda = argument(options, FLAG_LIBCUDA);
 
     check_conflicts(options);

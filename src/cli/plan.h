@@ -2,9 +2,11 @@
 #ifndef CLI_PLAN_H
 #define CLI_PLAN_H
 
+#include "check/binaries/binaries.h"
 #include "check/check.h"
 #include "cli/options.h"
 #include "compare/compare.h"
+#include "fatbin/paths.h"
 #include "output/output.h"
 #include "supervisor/live.h"
 
@@ -31,9 +33,10 @@ struct view {
 };
 
 struct plan {
-    struct strvec files;    /* none for this machine */
-    struct strvec earlier;  /* of --diff */
-    struct strvec binaries; /* of --can-run */
+    struct strvec files;            /* none for this machine */
+    struct strvec earlier;          /* of --diff */
+    struct search_options binaries; /* of --can-run */
+    struct fit_options fit;
     int64_t input_deadline; /* for reading files, which only -t hurries */
     struct live live;
 

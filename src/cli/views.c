@@ -1,14 +1,15 @@
 /* The views: what each asks of the machine, which fields it shows, and which writer prints it. */
 #include "base/arena.h"
 #include "base/die.h"
+#include "base/str.h"
 #include "base/unicode.h"
 #include "check/asked.h"
-#include "check/binaries/binaries.h"
 #include "cli/plan.h"
 #include "compare/diff.h"
-#include "fatbin/paths.h"
 #include "fields/lookup.h"
+#include "hardware/releases.h"
 #include "input/files.h"
+#include "model/card.h"
 #include "model/stages.h"
 
 #define SUMMARY                                                                                \
@@ -247,12 +248,45 @@ static void prepare_difference(const struct plan *plan, struct verdicts *verdict
 static void prepare_fits(const struct plan *plan, struct verdicts *verdicts,
                          struct output_context *output)
 {
-    struct fits *fits =
-        check_binaries(verdicts, read_binaries(plan->binaries, plan->input_deadline));
+    struct fits *fits = find_kinds(verdicts, &plan->fit);
+    struct search_options search = plan->binaries;
 
+    search.deadline = plan->input_deadline;
+    search.progress = plan->live.progress;
+    search.wants_static_runtime = static_runtime_matters(fits, &plan->fit);
+
+    struct binaries binaries = read_binaries(&search);
+    if (binaries.replaced)
+        die("--output %s would replace the input %s", printable(plan->output),
+            printable(binaries.replaced));
+    check_binaries(fits, binaries, &plan->fit, verdicts->count > 1);
     results_add(&verdicts->results, fits->results);
-
     output->fits = fits;
+}
+
+/* Not every toolkit builds for every target. */
+static void prepare_arch(const struct plan *plan, struct verdicts *verdicts,
+                         struct output_context *output)
+{
+    FOR_EACH_ROW (row, output) {
+        struct capability capability = subject_capability(row);
+        const char *text = NULL;
+
+        if (plan->arch.f && has_feature_of(capability, 10, 0) == 1)
+            text = plan->arch.style->refuses_f ? "PyTorch refuses the suffix f, so it is left out"
+                                               : "the suffix f needs CUDA 12.9 or later";
+        else if (last_toolkit(capability) != UNKNOWN &&
+                 row->host->cuda_version / 1000 > last_toolkit(capability) / 1000)
+            text =
+                arena_printf("sm_%d needs CUDA %s or earlier, though the driver is newer",
+                             capability_number(capability), release_text(last_toolkit(capability)));
+        if (text && !(verdicts->results && streq(verdicts->results->message, text))) {
+            struct result *note = result_new(OUTCOME_NOTE, "%s", text);
+
+            note->next = verdicts->results;
+            verdicts->results = note;
+        }
+    }
 }
 
 /* The first whose flag is given wins. */
@@ -261,9 +295,10 @@ static const struct view views[] = {
     {FLAG_COMPARE, CONTENT_COMPARISON, ask_for_comparison, NULL, prepare_comparison,
      VIEW_SHOWS_FAILURES},
     {FLAG_DIFF, CONTENT_DIFFERENCE, ask_for_comparison, NULL, prepare_difference, 0},
+    {FLAG_FOR, CONTENT_FITS, NULL, NULL, prepare_fits, VIEW_NO_HOSTS},
     {FLAG_CAN_RUN, CONTENT_FITS, ask_for_fits, NULL, prepare_fits, 0},
     {FLAG_SNAPSHOT, CONTENT_FIELDS, ask_for_everything, write_snapshot, NULL, VIEW_EVERY_GPU},
-    {FLAG_ARCH, CONTENT_FIELDS, ask_for_arch, write_arch, NULL,
+    {FLAG_ARCH, CONTENT_FIELDS, ask_for_arch, write_arch, prepare_arch,
      VIEW_NAMES_FIELDS | VIEW_ALL_OR_NONE},
     {FLAG_ATTR, CONTENT_FIELDS, NULL, NULL, NULL, VIEW_NAMES_FIELDS},
     {FLAG_SUMMARY, CONTENT_FIELDS, ask_for_summary, write_table, prepare_summary, 0},

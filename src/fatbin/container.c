@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/arena.h"
-#include "fatbin/reader.h"
+#include "fatbin/payload.h"
 
 struct container_header {
     char magic[4];
@@ -22,9 +22,15 @@ struct entry_header {
     uint64_t name, flags;
 };
 
+/* A header of 64 bytes or more goes on so. */
+struct long_entry_header {
+    struct entry_header start;
+    uint64_t unused, unpacked_size;
+};
+
 enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_LTO = 8 };
-enum { IS_COMPRESSED = 0x2000 | 0x8000, HAS_SUFFIX_A = 0x100000, HAS_SUFFIX_F = 0x200000 };
-enum { LARGEST_TARGET = 9999, CHUNK = 1 << 16 };
+enum { IS_LZ4 = 0x2000, IS_ZSTD = 0x8000, HAS_SUFFIX_A = 0x100000, HAS_SUFFIX_F = 0x200000 };
+enum { LARGEST_TARGET = 9999 };
 
 static struct target target_of(const struct entry_header *entry)
 {
@@ -50,11 +56,11 @@ static size_t find_target(const struct target *targets, size_t count, const stru
     return i;
 }
 
-void add_container(struct reader *reader, const struct target *targets, size_t count,
-                   enum place place)
+void add_container(struct reader *reader, const struct target *targets, const bool *zstd,
+                   size_t count, enum place place)
 {
     struct binary *binary = reader->binary;
-    struct container_set set = {.is_link_input = place == PLACE_LINK_INPUT};
+    struct container_set set = {.place = place};
     size_t at = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -67,9 +73,11 @@ void add_container(struct reader *reader, const struct target *targets, size_t c
         if (bit == binary->target_count)
             PUSH(binary->targets, binary->target_count) = targets[i];
         set.targets |= UINT64_C(1) << bit;
+        set.zstd |= (uint64_t)zstd[i] << bit;
     }
-    while (at < binary->set_count && (binary->sets[at].targets != set.targets ||
-                                      binary->sets[at].is_link_input != set.is_link_input))
+    while (at < binary->set_count &&
+           (binary->sets[at].targets != set.targets || binary->sets[at].zstd != set.zstd ||
+            binary->sets[at].place != place))
         at++;
     if (at == MAX_CONTAINER_SETS) {
         reader->error = arena_printf("it has more than the limit of %d combinations of targets",
@@ -84,18 +92,20 @@ void add_container(struct reader *reader, const struct target *targets, size_t c
 /* The distinct targets of one container. One more than a file may have is kept, to be refused. */
 struct targets {
     struct target at[MAX_TARGETS + 1];
+    bool zstd[MAX_TARGETS + 1];
     size_t count;
 };
 
-static void remember(struct targets *targets, struct target target)
+static void remember(struct targets *targets, struct target target, bool zstd)
 {
     if (targets->count < COUNT(targets->at) &&
-        find_target(targets->at, targets->count, &target) == targets->count)
+        find_target(targets->at, targets->count, &target) == targets->count) {
+        targets->zstd[targets->count] = zstd;
         targets->at[targets->count++] = target;
+    }
 }
 
-/* A source without kernels still gives cubins and PTX, and so does nvcc's link. They run nothing.
- */
+/* PTX is as empty as the cubin that was made from it. */
 static void drop_empty_ptx(struct targets *code, const struct targets *empty)
 {
     size_t kept = 0;
@@ -104,8 +114,10 @@ static void drop_empty_ptx(struct targets *code, const struct targets *empty)
         struct target as_cubin = {CODE_CUBIN, code->at[i].capability, code->at[i].suffix, 0};
 
         if (code->at[i].code != CODE_PTX ||
-            find_target(empty->at, empty->count, &as_cubin) == empty->count)
+            find_target(empty->at, empty->count, &as_cubin) == empty->count) {
+            code->zstd[kept] = code->zstd[i];
             code->at[kept++] = code->at[i];
+        }
     }
     code->count = kept;
 }
@@ -116,7 +128,7 @@ static bool read_container(struct reader *reader, struct span span, uint64_t *of
 {
     struct container_header header;
     struct targets code, empty;
-    struct span entries, payload;
+    struct span entries;
 
     code.count = empty.count = 0;
     if (!read_at(reader, span, *offset, &header, sizeof header) ||
@@ -125,80 +137,58 @@ static bool read_container(struct reader *reader, struct span span, uint64_t *of
         !span_within(span, *offset + sizeof header, header.entries_size, &entries))
         return false;
     *offset += sizeof header;
-    for (struct entry_header entry; entries.size;) {
-        if (!read_at(reader, entries, 0, &entry, sizeof entry) || entry.size < sizeof entry ||
-            !entry.kind || entry.target > LARGEST_TARGET ||
-            !span_within(entries, entry.size, entry.payload_size, &payload))
+    while (entries.size) {
+        struct long_entry_header whole = {0};
+        const struct entry_header *entry = &whole.start;
+        struct payload payload;
+
+        if (entries.size < sizeof *entry ||
+            !read_at(reader, entries, 0, &whole, (size_t)MIN(entries.size, sizeof whole)) ||
+            entry->size < sizeof *entry || !entry->kind || entry->target > LARGEST_TARGET ||
+            !span_within(entries, entry->size, entry->payload_size, &payload.span))
             return false;
-        remember(entry.kind == KIND_CUBIN && !(entry.flags & IS_COMPRESSED) &&
-                         cubin_is_empty(reader, payload)
-                     ? &empty
-                     : &code,
-                 target_of(&entry));
-        entries =
-            (struct span){payload.start + payload.size, entries.size - entry.size - payload.size};
+        payload.packing = entry->flags & IS_ZSTD ? ZSTD_FRAME : entry->flags & IS_LZ4 ? LZ4 : PLAIN;
+        payload.unpacked_size = entry->size >= sizeof whole ? whole.unpacked_size : 0;
+        remember(payload_is_empty(reader, payload, target_of(entry)) ? &empty : &code,
+                 target_of(entry), payload.packing == ZSTD_FRAME);
+        entries = (struct span){payload.span.start + payload.span.size,
+                                entries.size - entry->size - payload.span.size};
         *offset = entries.start - span.start;
     }
     reader->binary->has_empty_link |= !header.entries_size && place == PLACE_FATBIN;
     drop_empty_ptx(&code, &empty);
     if (code.count)
-        add_container(reader, code.at, code.count, place);
+        add_container(reader, code.at, code.zstd, code.count, place);
     return true;
 }
 
-/* The bytes of the span that were read last. */
-struct window {
-    char bytes[CHUNK];
-    uint64_t start, end;
-};
-
-/* The offset from which a container may start: past padding, or in data at the next magic number.
- */
-static uint64_t find_start(struct reader *reader, struct span span, uint64_t offset,
-                           enum place place, struct window *window)
+/* The offset of the next byte that is not padding. */
+static uint64_t skip_padding(struct reader *reader, struct span span, uint64_t offset)
 {
-    enum { MAGIC_SIZE = sizeof CONTAINER_MAGIC - 1, PADDING_READ = 256 };
+    char bytes[4096];
 
-    while (offset < span.size) {
-        if (offset + MAGIC_SIZE > window->end) {
-            size_t size =
-                (size_t)MIN(span.size - offset, place == PLACE_DATA ? CHUNK : PADDING_READ);
-
-            if (!read_at(reader, span, offset, window->bytes, size))
-                break;
-            window->start = offset;
-            window->end = offset + size;
-        }
-
-        const char *at = window->bytes + (offset - window->start),
-                   *end = window->bytes + (window->end - window->start);
-        if (place != PLACE_DATA) {
-            while (at < end && !*at)
-                at++;
-            if (at < end)
-                return window->start + (uint64_t)(at - window->bytes);
-            offset = window->end;
-            continue;
-        }
-        /* musl's memmem goes byte by byte, and takes several times as long. */
-        for (at += MAGIC_SIZE - 1;
-             at < end && (at = memchr(at, CONTAINER_MAGIC[MAGIC_SIZE - 1], (size_t)(end - at)));
-             at++)
-            if (memcmp(at - (MAGIC_SIZE - 1), CONTAINER_MAGIC, MAGIC_SIZE) == 0)
-                return window->start + (uint64_t)(at - window->bytes) - (MAGIC_SIZE - 1);
-        offset = window->end == span.size ? span.size : window->end - (MAGIC_SIZE - 1);
+    /* Nearly always there is none. */
+    for (size_t most = 16, size; offset < span.size; offset += size, most = sizeof bytes) {
+        size = (size_t)MIN(span.size - offset, most);
+        if (!read_at(reader, span, offset, bytes, size))
+            break;
+        for (size_t i = 0; i < size; i++)
+            if (bytes[i])
+                return offset + i;
     }
     return span.size;
 }
 
 void read_containers(struct reader *reader, struct span span, enum place place)
 {
-    static struct window window;
+    static struct finder finder;
+    uint64_t offset = 0;
 
-    window.start = window.end = 0;
-    for (uint64_t offset = 0;
-         (offset = find_start(reader, span, offset, place, &window)) < span.size &&
-         !reader->error;) {
+    finder_start(&finder, span, CONTAINER_MAGIC, strlen(CONTAINER_MAGIC),
+                 strlen(CONTAINER_MAGIC) - 1);
+    while (!reader->error &&
+           (offset = place == PLACE_DATA ? find_next(reader, &finder, offset)
+                                         : skip_padding(reader, span, offset)) < span.size) {
         uint64_t start = offset;
 
         if (read_container(reader, span, &offset, place))

@@ -1,10 +1,18 @@
-/* --can-run: the GPU code in files, and in the files under folders. */
+/* --can-run: the GPU code in files, in the files under folders, and in the libraries of both. */
 #ifndef FATBIN_PATHS_H
 #define FATBIN_PATHS_H
 
 #include "model/binary.h"
 
+struct search_options {
+    struct strvec paths, ignored;
+    const char *output; /* or NULL */
+    int64_t deadline;
+    bool wants_static_runtime;
+    void (*progress)(const char *text); /* may be NULL; gets NULL at the end */
+};
+
 /* A file that cannot be used is listed, and the others are still read. */
-struct binaries read_binaries(struct strvec paths, int64_t deadline);
+struct binaries read_binaries(const struct search_options *options);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/str.h"
 
 bool span_within(struct span whole, uint64_t offset, uint64_t size, struct span *part)
@@ -20,6 +21,10 @@ bool malformed(struct reader *reader, const char *why)
 
 bool read_at(struct reader *reader, struct span span, uint64_t offset, void *to, size_t size)
 {
+    if (!reader->error && now_ms() >= reader->deadline) {
+        reader->timed_out = true;
+        reader->error = "the deadline has passed";
+    }
     if (reader->error || !span_within(span, offset, size, &span))
         return false;
 
@@ -27,4 +32,52 @@ bool read_at(struct reader *reader, struct span span, uint64_t offset, void *to,
     if (got < 0)
         reader->error = strerror(errno);
     return got == (ssize_t)size || malformed(reader, "it is shorter than its size");
+}
+
+void finder_start(struct finder *finder, struct span span, const char *bytes, size_t size,
+                  size_t rare)
+{
+    finder->span = span;
+    finder->bytes = bytes;
+    finder->size = size;
+    finder->rare = rare;
+    finder->start = finder->end = 0;
+}
+
+uint64_t find_next(struct reader *reader, struct finder *finder, uint64_t offset)
+{
+    while (offset < finder->span.size && finder->size <= finder->span.size - offset) {
+        if (offset < finder->start || offset + finder->size > finder->end) {
+            size_t size = (size_t)MIN(finder->span.size - offset, sizeof finder->window);
+
+            if (!read_at(reader, finder->span, offset, finder->window, size))
+                break;
+            finder->start = offset;
+            finder->end = offset + size;
+        }
+
+        /* musl's memmem goes byte by byte, and takes several times as long. */
+        const char *at = finder->window + (offset - finder->start) + finder->rare;
+        const char *end =
+            finder->window + (finder->end - finder->start) - finder->size + 1 + finder->rare;
+        for (; at < end && (at = memchr(at, finder->bytes[finder->rare], (size_t)(end - at))); at++)
+            if (*(at - finder->rare) == *finder->bytes &&
+                !memcmp(at - finder->rare, finder->bytes, finder->size))
+                return finder->start + (uint64_t)(at - finder->window) - finder->rare;
+        offset = finder->end - finder->size + 1;
+    }
+    return finder->span.size;
+}
+
+bool find_string(struct reader *reader, struct span span, const char *text, size_t size,
+                 uint64_t *offset)
+{
+    static struct finder finder;
+    char before = '\0';
+
+    finder_start(&finder, span, text, size, strcspn(text, "EMGb") % size);
+    for (*offset = 0; (*offset = find_next(reader, &finder, *offset)) < span.size; ++*offset)
+        if (!*offset || (read_at(reader, span, *offset - 1, &before, 1) && !before))
+            return true;
+    return false;
 }

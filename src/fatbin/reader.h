@@ -6,7 +6,10 @@
 
 struct reader {
     int fd;
-    const char *error; /* the first; after it, nothing more is read */
+    int64_t deadline;
+    bool wants_static_runtime; /* the search for it reads all of .rodata */
+    const char *error;         /* the first; after it, nothing more is read */
+    bool timed_out;
     struct binary *binary;
 };
 
@@ -22,21 +25,31 @@ bool read_at(struct reader *reader, struct span span, uint64_t offset, void *to,
 /* Records the error, and returns false. */
 bool malformed(struct reader *reader, const char *why);
 
+/* Searches a span from its start to its end, for some bytes of which one is rare. */
+struct finder {
+    struct span span;
+    const char *bytes;
+    size_t size, rare;
+    uint64_t start, end; /* of what was read last */
+    char window[1 << 16];
+};
+
+void finder_start(struct finder *finder, struct span span, const char *bytes, size_t size,
+                  size_t rare);
+
+/* The first place from the offset on, or the size of the span. */
+uint64_t find_next(struct reader *reader, struct finder *finder, uint64_t offset);
+
+/* Whether a C string starts with the text; or, with the NUL counted in size, equals it. */
+bool find_string(struct reader *reader, struct span span, const char *text, size_t size,
+                 uint64_t *offset);
+
 #define CONTAINER_MAGIC "\x50\xed\x55\xba"
 
-enum place {
-    PLACE_FATBIN,     /* containers stand end to end, and anything else is an error */
-    PLACE_LINK_INPUT, /* likewise */
-    PLACE_DATA,       /* they may stand anywhere */
-};
 void read_containers(struct reader *reader, struct span span, enum place place);
-void add_container(struct reader *reader, const struct target *targets, size_t count,
-                   enum place place);
-
+void add_container(struct reader *reader, const struct target *targets, const bool *zstd,
+                   size_t count, enum place place);
 void read_elf(struct reader *reader, struct span file);
-
-/* True only for a cubin that is known to hold no kernel. */
-bool cubin_is_empty(struct reader *reader, struct span cubin);
 
 /* Fills the reader's binary. Returns what the file is if it is of another kind, or else NULL. */
 const char *read_binary(struct reader *reader, uint64_t size);

@@ -50,21 +50,3 @@ bool find_sections(struct reader *reader, struct elf *elf)
                         &names, &elf->names) &&
            names.sh_type == SHT_STRTAB;
 }
-
-bool cubin_is_empty(struct reader *reader, struct span cubin)
-{
-    struct elf elf = {.file = cubin};
-    struct span content;
-    Elf64_Shdr section;
-
-    if (!read_at(reader, cubin, 0, &elf.header, sizeof elf.header) || !is_native(&elf.header) ||
-        !find_sections(reader, &elf))
-        return false;
-    /* Code comes last. */
-    for (uint64_t index = elf.section_count; index--;)
-        if (!read_section(reader, &elf, index, &section, &content) ||
-            (section.sh_type == SHT_PROGBITS &&
-             starts_with(read_name(reader, elf.names, section.sh_name).text, ".text.")))
-            return false;
-    return true;
-}

@@ -57,6 +57,13 @@ int64_t has_feature_of(struct capability capability, int major, int minor)
     return find_arch(capability)->major ? !capability_below(capability, major, minor) : UNKNOWN;
 }
 
+bool is_possible_capability(struct capability capability)
+{
+    const struct arch *last = &archs[COUNT(archs) - 1];
+
+    return find_arch(capability)->major || !capability_below(capability, last->major, last->minor);
+}
+
 bool is_tegra_capability(struct capability capability)
 {
     return find_arch(capability)->is_tegra;

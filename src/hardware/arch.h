@@ -29,6 +29,8 @@ int64_t last_toolkit(struct capability capability);
 
 /* Whether it has what came with that capability, or UNKNOWN. */
 int64_t has_feature_of(struct capability capability, int major, int minor);
+/* Whether the table has it, or it is later than all that the table has. */
+bool is_possible_capability(struct capability capability);
 bool is_tegra_capability(struct capability capability);
 
 struct strvec architecture_names(void);

@@ -45,6 +45,33 @@ int64_t first_driver_branch(int64_t release)
     return find_release(release).branch ? find_release(release).branch : UNKNOWN;
 }
 
+int64_t next_release(int64_t release)
+{
+    for (size_t i = 0; i < COUNT(releases); i++)
+        if (releases[i].number > release)
+            return releases[i].number;
+    return UNKNOWN;
+}
+
+int64_t newest_release(void)
+{
+    return releases[COUNT(releases) - 1].number;
+}
+
+int64_t last_driver_release(struct capability capability)
+{
+    if (!capability.major || !capability_below(capability, 7, 5))
+        return UNKNOWN;
+    return capability.major < 3 ? 9010 : capability.major < 5 ? 11040 : 13000;
+}
+
+int64_t last_driver_branch(struct capability capability)
+{
+    if (last_driver_release(capability) == UNKNOWN)
+        return UNKNOWN;
+    return capability.major < 3 ? 390 : capability.major < 5 ? 470 : 580;
+}
+
 int64_t newest_toolkit(struct capability capability, int64_t driver)
 {
     int64_t first = first_toolkit(capability), last = last_toolkit(capability);
@@ -54,5 +81,5 @@ int64_t newest_toolkit(struct capability capability, int64_t driver)
     if (last != UNKNOWN)
         return MIN(last, driver);
     /* A major release that the table lacks may have dropped the GPU. */
-    return driver / 1000 <= releases[COUNT(releases) - 1].number / 1000 ? driver : UNKNOWN;
+    return driver / 1000 <= newest_release() / 1000 ? driver : UNKNOWN;
 }

@@ -25,3 +25,28 @@ struct strvec target_names(const struct binary *binary)
     }
     return all;
 }
+
+struct strvec member_chain(const struct member *member)
+{
+    struct strvec chain = member->needed_by ? member_chain(member->needed_by) : (struct strvec){0};
+
+    strvec_push(&chain, or_else(member->path, member->name));
+    return chain;
+}
+
+bool is_cuda_library(const char *name)
+{
+    static const char *const starts[] = {"libcudart",   "libcublas",   "libcufft", "libcurand",
+                                         "libcusolver", "libcusparse", "libnvrtc", "libnvJitLink",
+                                         "libcudnn",    "libnccl"};
+
+    for (size_t i = 0; i < COUNT(starts); i++)
+        if (starts_with(base_name(name), starts[i]))
+            return true;
+    return false;
+}
+
+const char *program_folder(const struct program *program)
+{
+    return program->package ? program->package : folder_of(program->members->path);
+}

@@ -10,11 +10,12 @@
 
 /* CMake and Spack add PTX to every target unless they are told otherwise. */
 const struct arch_style arch_styles[] = {
-    {"cmake", "", ";", "MN", .older = "MN-real"},
-    {"torch", "", ";", "M.N", .newest = "M.N+PTX"},
-    {"sm", "", " ", "sm_MN", .newest = "sm_MN compute_MN"},
-    {"nvcc", "", " ", GENCODE "sm_MN", .newest = GENCODE "sm_MN " GENCODE "compute_MN"},
-    {"spack", "cuda_arch=", ",", "MN", NULL, NULL},
+    {"cmake", "", ";", "MN", .older = "MN-real", .plain_ptx = "MN-virtual"},
+    {"torch", "", ";", "M.N", .newest = "M.N+PTX", .plain_ptx = "M.N+PTX", .refuses_f = true},
+    {"sm", "", " ", "sm_MN", .newest = "sm_MN compute_MN", .plain_ptx = "compute_MN"},
+    {"nvcc", "", " ", GENCODE "sm_MN", .newest = GENCODE "sm_MN " GENCODE "compute_MN",
+     .plain_ptx = GENCODE "compute_MN"},
+    {"spack", "cuda_arch=", ",", "MN", .plain_ptx = "MN"},
     {0},
 };
 
@@ -76,7 +77,12 @@ static void add_targets(struct strvec *targets, struct arch_choice choice,
 
     if (a && f)
         strvec_push(targets, target_text(older, capability, "a"));
-    strvec_push(targets, target_text(last, capability, f ? "f" : a ? "a" : ""));
+    /* A plain cubin runs on the later GPUs of its family too. */
+    const char *suffix = f ? (style->refuses_f ? "" : "f") : a ? "a" : "";
+    strvec_push(targets, target_text(last, capability, suffix));
+    /* PTX with a suffix runs on no later major. */
+    if (*suffix && choice.ptx && is_newest)
+        strvec_push(targets, target_text(style->plain_ptx, capability, ""));
 }
 
 void write_arch(const struct output_context *output)

@@ -25,12 +25,6 @@ static const char *cannot_write(const char *path, int error)
     return arena_printf("cannot write to %s: %s", or_else(path, "stdout"), strerror(error));
 }
 
-/* With its slash, or empty. */
-static const char *folder_of(const char *path)
-{
-    return arena_strndup(path, (size_t)(base_name(path) - path));
-}
-
 /* The file to replace, which for a link is its target; or NULL if it must be written in place. */
 static const char *file_to_replace(const char *path)
 {
@@ -46,7 +40,8 @@ static const char *file_to_replace(const char *path)
         ssize_t length = readlink(path, target, sizeof target);
         if (length <= 0)
             return stat(path, &file) != 0 || S_ISREG(file.st_mode) ? path : NULL;
-        path = arena_printf("%s%.*s", *target == '/' ? "" : folder_of(path), (int)length, target);
+        path = arena_printf("%s%.*s", *target == '/' ? "" : arena_printf("%s/", folder_of(path)),
+                            (int)length, target);
     }
     return NULL;
 }
@@ -58,7 +53,7 @@ const char *outfile_check(const char *path)
 
     if (path && stat(path, &info) == 0 && S_ISDIR(info.st_mode))
         return cannot_write(path, EISDIR);
-    return file && access(arena_printf("%s.", folder_of(file)), W_OK) != 0
+    return file && access(arena_printf("%s/.", folder_of(file)), W_OK) != 0
                ? cannot_write(path, errno)
                : NULL;
 }
@@ -128,7 +123,7 @@ static FILE *open_temporary(struct outfile *outfile)
     sigfillset(&all);
     sigdelset(&all, SIGALRM);
     sigprocmask(SIG_BLOCK, &all, &outfile->mask);
-    outfile->temporary = arena_printf("%s.cuprobe-XXXXXX", folder_of(outfile->path));
+    outfile->temporary = arena_printf("%s/.cuprobe-XXXXXX", folder_of(outfile->path));
 
     int fd = mkstemp(outfile->temporary);
     if (fd < 0)

@@ -63,6 +63,8 @@ struct arch_style {
     const char *prefix, *separator;
     const char *picture; /* of one target: M is the major number, and N the minor with its suffix */
     const char *older, *newest; /* take its place with +ptx, if not NULL */
+    const char *plain_ptx;      /* of PTX alone */
+    bool refuses_f;
 };
 extern const struct arch_style arch_styles[];
 

@@ -128,10 +128,7 @@ bool is_gpu_device(const char *address)
 
 const char *parent_device(const char *address)
 {
-    const char *path = or_else(sysroot_link(arena_printf(BUS "/%s", address)), "");
-    size_t length = (size_t)(base_name(path) - path);
-
-    return base_name(arena_strndup(path, length - !!length));
+    return base_name(folder_of(or_else(sysroot_link(arena_printf(BUS "/%s", address)), "")));
 }
 
 void read_other_devices(struct line_writer *lines)

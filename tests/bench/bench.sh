@@ -83,7 +83,7 @@ against_cuobjdump() {
     }
     race 5 100 "--can-run=./cuprobe --can-run $library" "--can-run --cards=./cuprobe --cards --can-run $library" \
         "cuobjdump=cuobjdump -lelf $library"
-    versus --can-run cuobjdump 'at most 0.05'
+    versus --can-run cuobjdump 'at most 0.1'
     versus '--can-run --cards' cuobjdump
 }
 

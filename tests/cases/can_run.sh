@@ -3,32 +3,9 @@
 
 # shellcheck source=tests/harness/programs.sh
 . "$ROOT/tests/harness/programs.sh"
+# shellcheck source=tests/harness/binaries.sh
+. "$ROOT/tests/harness/binaries.sh"
 NVCC=$TOOLKIT/bin/nvcc
-
-# fatbin FILE CONTAINER...: tests/harness/fatbin.py says how to spell them.
-fatbin() {
-    needs python3
-    mkdir -p "$(dirname -- "$1")"
-    _file=$1
-    shift
-    python3 "$ROOT/tests/harness/fatbin.py" "$@" > "$_file"
-}
-
-# object FILE SECTION CONTAINER...
-object() {
-    _object=$1 _section=$2
-    shift 2
-    fatbin payload "$@"
-    printf '.section %s,"a"\n.balign 8\n.incbin "payload"\n.section .note.GNU-stack,""\n' "$_section" |
-        cc -c -x assembler - -o "$_object"
-}
-
-verdict_is() {
-    _verdict=$1
-    shift
-    run "$([ "$_verdict" = no ] && echo 1 || echo 0)" -f csv --can-run "$@"
-    same "$* $(tail -n 1 out | cut -d , -f 7)" "$* $_verdict"
-}
 
 test_the_rules() {
     while read -r gpu driver verdict containers; do
@@ -64,6 +41,19 @@ test_the_rules() {
 9.0 13000 no sm_80 empty_90
 9.0 13000 no sm_80 empty_75,compute_75
 9.0 13000 unknown lto_80
+9.0 12040 native sm_90:zstd
+9.0 12030 no sm_90:zstd
+9.0 12030 no compute_80:zstd
+9.0 12030 no sm_90:zstd,compute_80
+9.0 12030 native sm_90:lz4,sm_80:zstd,compute_80:zstd
+9.0 13000 native sm_90 empty_75:lz4,blank_75:lz4 empty_75:zstd blank_100:zstd blank_100
+9.0 13000 partly sm_90 sm_75:lz4
+9.0 13000 partly sm_90 sm_75:zstd
+9.0 13000 partly sm_90 compute_100:zstd
+9.0 13000 no sm_80 blank_75:lz4
+9.0 13000 native sm_80,sm_90 sm_100 sm_80,sm_86
+9.0 13000 no sm_75,sm_80 sm_90
+9.0 13000 partly sm_80,sm_90 sm_75,sm_80
 END
 }
 
@@ -76,25 +66,27 @@ test_what_nvcc_builds() {
         expect 0 "$NVCC" "$kind" $(gen sm_80) k.cu -o "built$kind"
         verdict_is "$([ $kind = -cubin ] && echo unknown || echo no)" "built$kind"
     done
-    strip p6
+    strip p6 p1
     verdict_is no p6
+    verdict_is no p1 --for 9.0,cuda=12.9
+    cause runtime-too-new 'CUDA 13.0'
 }
 
 test_nvidias_libraries() {
     needs_toolkit lib64/libcudart.so
     only_kinds static
-    run 0 --can-run "$TOOLKIT/lib64/"
-    lacks out ' no ('
+    run 0 --strict --can-run "$TOOLKIT/lib64/"
+    has out '0 failed, 1 passed'
 }
 
 test_messages_and_fixes() {
     fatbin old sm_75,sm_80
     run 1 --can-run old
     cause no-kernel-image 'old has sm_75 sm_80, and the NVIDIA H100 80GB HBM3 needs sm_90' \
-        'fix: Build for sm_90 (-gencode=arch=compute_90,code=sm_90), with CUDA 11.8 or later.'
+        'fix: Use a build for sm_90 (-gencode=arch=compute_90,code=sm_90), with CUDA 11.8 or later.'
     fatbin new compute_90@9.2
     run 1 --can-run new
-    cause ptx-too-new 'PTX 9.2' 'up to 9.0' 'Install driver 595 or later, for CUDA 13.2; or build for sm_90.'
+    cause ptx-too-new 'PTX 9.2' 'up to 9.0' 'Install driver 595 or later, for CUDA 13.2; or use a build for sm_90'
     expect 1 env CUDA_FORCE_PTX_JIT=1 ./cuprobe --can-run old
     lacks err Unset
     fatbin own sm_90
@@ -112,7 +104,7 @@ test_the_runtime_that_it_links_to() {
     object k.o .nv_fatbin sm_70,sm_90
     while read -r library driver verdict; do
         cc -shared -x c /dev/null -Wl,-soname,"$library" -o "$library"
-        cc -shared k.o -Wl,--no-as-needed "./$library" -o k.so
+        cc -shared k.o -Wl,--no-as-needed "./$library" -Wl,-rpath,"$PWD" -o k.so
         fake_driver "cuda_version $driver"
         verdict_is "$verdict" k.so
     done <<'END'
@@ -131,7 +123,10 @@ test_objects_archives_and_other_sections() {
     object b.o .ldata sm_90
     verdict_is no a.o
     verdict_is native b.o
-    ar rcs both.a a.o b.o
+    object c.o .nv_fatbin sm_90
+    ar rcs pool.a a.o b.o
+    verdict_is no pool.a
+    ar rcs both.a a.o c.o
     verdict_is partly both.a
 
     # Without its table of sections, as sstrip leaves it.
@@ -158,9 +153,10 @@ test_folders() {
     ln -s nowhere package/dangling
     ln -s ops_sm90.so package/ops_sm90.so.1
     run 0 --can-run package
-    has out 'no (package/ops_sm90.so runs in its place)'
-    same "$(grep -c '^package' out)" 4
+    shows 'pass package runs natively; 4 files, 2 not needed'
     empty err
+    run 0 --can-run package -f csv
+    grep -q '^package/ops_sm100.so,.*,no,.*,package/ops_sm90.so,' out || fail "the record does not say what runs in its place"
     run 1 --can-run package/ops_sm100.so package
     fatbin package/other_sm100.so sm_100
     run 1 --can-run package/
@@ -201,6 +197,13 @@ test_bad_files_get_no_verdict() {
         cause bad-input "${pair#*=}"
     done
     run 2 --can-run payload -o payload
+    mv k.so folder
+    cp folder/k.so before
+    run 2 --can-run folder -o folder/k.so
+    same_files before folder/k.so
+    rm folder/short
+    run 0 --can-run folder -o folder/report
+    run 0 --can-run folder -o folder/report
 }
 
 test_memory_does_not_grow_with_the_file() {
@@ -249,4 +252,90 @@ test_a_fleet_and_the_forms() {
     run 2 -f env --can-run "$name"
     has err 'it has text, json, csv'
     run 2 -s --can-run "$name"
+}
+
+test_a_huge_file_ends_by_the_deadline() {
+    only_kinds static
+    head -c 40 /bin/sh > big
+    truncate -s 1T big || skip "needs sparse files"
+    expect 6 sh -c 'ulimit -v 16000; timeout 60 ./cuprobe --for 9.0 --can-run big -t 0.3'
+    has err 'had not all been read'
+}
+
+test_a_described_host() {
+    fatbin k sm_80,compute_80@8.5
+    # No driver is asked.
+    init_fails 100
+    run 0 --can-run k --for 8.6 --for 9.0 --for ' 9.0, CUDA=12.6'
+    shows '8.6 the newest driver runs natively' '9.0 CUDA 12.6 runs after compiling PTX'
+    empty err
+    run 1 --can-run k --for 8.6,cuda=12.2 --for 9.0,cuda=12.2
+    cause ptx-too-new 'Install a driver for CUDA 12.5 or later' 'with CUDA 11.8 to 12.2'
+    run 1 --can-run k --for 7.5
+    for mistake in 86 sm_86 8.6, 8.6,9.0 8.6,cuda=12 8.6,cuda=535.104 8.6,cuda=11.9 8.6,driver=12.2 8.3 8.60; do
+        run 2 --can-run k --for "$mistake"
+        has err "'$mistake'"
+    done
+    run 2 --for 8.6
+    run 2 --for 8.6 --can-run k --cards
+    run 2 --for 8.6 --can-run k --from k
+}
+
+test_strict_fails_what_is_not_proved() {
+    fatbin stale sm_80,sm_90 sm_75,sm_80
+    fatbin lto lto_80
+    fatbin sound sm_80,sm_90 sm_100
+    program plain
+    for pair in stale=no-kernel-image lto=not-proved plain=not-proved; do
+        run 0 --can-run "${pair%=*}"
+        has err note:
+        run 1 --can-run "${pair%=*}" --strict
+        cause "${pair#*=}"
+    done
+    run 0 --can-run sound --strict
+    empty err
+    run 1 --can-run sound plain --strict
+}
+
+test_no_fix_advises_a_driver_that_has_dropped_the_gpu() {
+    library libcudart.so.13 ''
+    library k.so sm_70,sm_90 ./libcudart.so.13
+    for host in 7.0 7.0,cuda=12.2 7.0,cuda=13.0; do
+        run 1 --can-run k.so --for "$host"
+        cause runtime-too-new 'Use a build for sm_70'
+        lacks joined Install 'or later'
+    done
+    fatbin ptx compute_70@9.2
+    run 1 --can-run ptx --for 7.0,cuda=12.2
+    lacks err Install
+    # A newer driver is no help where the code would still be for another GPU.
+    run 1 --can-run k.so --for 8.6,cuda=12.2
+    lacks err Install
+    run 1 --can-run k.so --for 9.0,cuda=12.2
+    has err 'Install driver 580'
+}
+
+test_unpacking_gives_what_zstd_and_lz4_packed() {
+    needs zstd lz4
+    only_kinds static
+    cc -g -D_GNU_SOURCE -I "$ROOT/src" "$ROOT/src/fatbin/zstd.c" "$ROOT/src/fatbin/lz4.c" -x c - -o unpack <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+#include "fatbin/unpack.h"
+int main(int count, char **words) {
+    static uint8_t in[9000], out[LARGEST_UNPACKED];
+    size_t size = (size_t)atoi(words[2]);
+    return !(*words[1] == 'z' ? unpack_zstd : unpack_lz4)(in, fread(in, 1, sizeof in, stdin), out, size) || !fwrite(out, size, 1, stdout);
+}
+END
+    seq 9999 | tr 0-9 '\0\0\0\0\1\1\2\3\4' > skewed
+    for source in /bin/sh "$ROOT/README.md" /dev/zero skewed; do
+        for size in 1 30 250 1000 4096; do
+            head -c $size "$source" > plain
+            for options in -1 -19 --fast=3 --target-compressed-block-size=64 --zstd=wlog=10 --stream-size=$size; do
+                zstd "$options" < plain | ./unpack zstd $size | cmp - plain || fail "$source $size $options"
+            done
+            lz4 -l < plain | tail -c +9 | ./unpack lz4 $size | cmp - plain || fail "$source $size"
+        done
+    done
 }

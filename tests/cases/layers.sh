@@ -9,7 +9,7 @@ check/binaries base check hardware model
 check/diagnose base check hardware model
 check/health base check fields hardware model
 check/require base check fields hardware model
-cli base check check/binaries compare fatbin fields input model output snapshot supervisor
+cli base check check/binaries compare fatbin fields hardware input model output snapshot supervisor
 compare base check fields model
 devicequery base fields hardware model
 fatbin base model

@@ -35,13 +35,13 @@ test_suffixes_and_ptx() {
         out_is "$expected"
     done <<'END'
 cmake+a 80;90a;100a
-cmake+f+ptx 80-real;90-real;100f
-torch+a+ptx 8.0;9.0a;10.0a+PTX
+cmake+f+ptx 80-real;90-real;100f;100-virtual
+torch+a+ptx 8.0;9.0a;10.0a+PTX;10.0+PTX
 sm+ptx sm_80 sm_90 sm_100 compute_100
 spack+f+a cuda_arch=80,90a,100a,100f
 END
     run 0 -d 1 --arch nvcc+a+ptx
-    out_is '-gencode=arch=compute_90a,code=sm_90a -gencode=arch=compute_90a,code=compute_90a'
+    out_is '-gencode=arch=compute_90a,code=sm_90a -gencode=arch=compute_90a,code=compute_90a -gencode=arch=compute_90,code=compute_90'
     run 2 --arch nvcc+b
     run 2 --arch nvcc+
 }
@@ -57,7 +57,7 @@ test_nvcc_builds_from_the_lists() {
     # shellcheck disable=SC2046
     expect 0 "$TOOLKIT/bin/nvcc" -fatbin $(./cuprobe --arch nvcc+a+f+ptx) k.cu
     run 0 --can-run k.fatbin
-    has out 'sm_80 sm_90a sm_100a sm_100f compute_100f'
+    has out 'sm_80 sm_90a sm_100a sm_100f compute_100 compute_100f'
 }
 
 test_nvidia_smis_names_work_or_name_the_equivalent() {

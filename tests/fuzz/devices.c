@@ -1,9 +1,11 @@
-/* Both lists of devices: that of --device, and CUDA_VISIBLE_DEVICES. */
-#include "check/evidence.h"
+/* The texts that name GPUs: those of --device and --for, and CUDA_VISIBLE_DEVICES. */
+#include "check/binaries/binaries.h"
+#include "check/diagnose/explain.h"
 #include "fuzz.h"
 
 static void fuzz(const char *text, size_t size)
 {
+    describe_host(text, &(struct fit_options){0});
     struct host *host = CLONE(*sample_fleet().hosts[0]);
     struct selectors selectors = {0};
 

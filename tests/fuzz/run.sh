@@ -40,16 +40,31 @@ kmsg)
         '3,1,5,-;NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x0 (None) to 0x4 (Drain and Reset)'
     ;;
 fatbin)
-    python3 "$tests/harness/fatbin.py" sm_90a,compute_80@9.2 empty_90,lto_90 '' > "$corpus/bare"
+    python3 "$tests/harness/fatbin.py" sm_90a,compute_80@9.2 empty_90:zstd,lto_90,blank_75:lz4 '' > "$corpus/bare"
     printf '.section %s,"a"\n.incbin "%s"\n' .nv_fatbin "$corpus/bare" __nv_relfatbin "$corpus/bare" .data.x "$corpus/bare" |
         cc -c -x assembler - -o "$corpus/object"
     ar rcs "$corpus/archive" "$corpus/object"
-    ld -shared -n -s "$corpus/object" -o "$corpus/library" 2> /dev/null
+    ld -shared -n -s "$corpus/object" -soname libnvrtc.so.12 -o "$corpus/library" 2> /dev/null
+    ld -shared -z max-page-size=16 -z noseparate-code -s "$corpus/object" "$corpus/library" -u nvrtcGetPTX -rpath /lib -o "$corpus/user" 2> /dev/null
+    grep -ho '"\(cuda\|lib\|nvrtc\)[A-Za-z.-]*"' "$tests/../src/fatbin/linking.c" > "$target.words"
+    ;;
+unpack)
+    head -c 4096 /bin/sh | lz4 -l | tail -c +9 > "$corpus/lz4"
+    for options in -1 -19 --target-compressed-block-size=64; do
+        head -c 4096 /bin/sh | zstd "$options" > "$corpus/zstd$options"
+    done
+    ;;
+ld_cache)
+    mkdir -p root/lib
+    cc -shared -nostdlib -x c /dev/null -o root/lib/libk.so
+    for format in new compat; do
+        /sbin/ldconfig -r root -c $format -C /cache -f /none /lib 2> /dev/null && cp root/cache "$corpus/$format"
+    done
     ;;
 expression) seed 'total_memory>=75.5GiB' 'name~h' 'driver_version=580.1' 'pcie_width=pcie_max_width' '20=default' \
     'cudaDevAttrClockRate<1GHz' 'maxThreadsDim[0]!=0x10' 'ecc_enabled=yes' 'measured_bandwidth_gbs>-.5' ;;
 hostlist) seed 'gpu[001-012,7],login1' 'r[1-2]n[9-10]-ib x' ;;
-devices) seed 0,1 GPU-a,MIG-a1 00000000:00:06.0 /dev/nvidia0 ;;
+devices) seed 0,1 GPU-a,MIG-a1 00000000:00:06.0 /dev/nvidia0 8.6,cuda=12.2 ;;
 proctext) seed 'NVRM version: UNIX x86_64 Kernel Module  535.104.05  Sat' 'Model: x\nDevice Minor: \t 0' \
     '195 nvidia\n239 nvidia-uvm\nBlock devices:' 'nvidia 1 0' 0x10de '32.0 GT/s PCIe' 'a/nvidia-tesla-470.ko: b' 'blacklist nvidia' ;;
 esac

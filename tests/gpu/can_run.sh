@@ -18,9 +18,9 @@ test_each_verdict_is_what_the_launch_gives() {
 test_pytorch_and_nvidias_libraries_are_not_rejected() {
     package=$("${PYTHON:-python3}" -c 'import torch; torch.ones(9, 9, device="cuda").mm(torch.ones(9, 9, device="cuda")).sum().item()
 print(torch.__path__[0])' 2> err) || skip "needs a PyTorch that works here, in \$PYTHON"
-    run 0 -d 0 --can-run "$package" "$(dirname "$package")/nvidia" -f csv
-    grep -qE 'libtorch_cuda.so,.*,(native|partly),' out || fail "libtorch_cuda.so was not judged"
-    same "$(grep ',no,' out)" ''
+    run 0 -d 0 --strict --can-run "$package" "$(dirname "$package")/nvidia" -f csv
+    grep -qE 'libtorch_cuda.so,.*,(native|ptx),' out || fail "libtorch_cuda.so was not judged"
+    
     cp out "$BUILD/libraries.csv"
 }
 
@@ -45,4 +45,50 @@ test_nvcc_and_cmake_build_wgmma_from_the_lists() {
     expect 0 cmake --build both
     run 0 --can-run both/k
     has out 'compute_100f'
+}
+
+test_a_side_container_and_a_stale_one() {
+    needs_hopper
+    for name in main side; do
+        echo "__global__ void k_$name() {} int ${name}_error() { k_$name<<<1, 1>>>(); return cudaGetLastError(); }" > $name.cu
+    done
+    echo 'int main_error(), side_error(); int main(int count, char **) { return count > 1 ? side_error() : main_error(); }' > k.cpp
+    # shellcheck disable=SC2046
+    while IFS='|' read -r main side status main_error side_error; do
+        # shellcheck disable=SC2086
+        nvcc -c main.cu $(gen $main) && nvcc -c side.cu $(gen $side) && nvcc k.cpp main.o side.o -o k
+        run "$status" -d 0 --strict --can-run k
+        expect "$main_error" ./k
+        expect "$side_error" ./k side
+    done <<'END'
+sm_80 sm_90|sm_100a|0|0|209
+sm_75 sm_80|sm_90a|1|209|0
+sm_80 sm_90|sm_75 sm_80|1|0|209
+END
+}
+
+test_a_missing_runtime_and_nvrtc() {
+    needs_hopper
+    cat > k.cu <<'END'
+#include <cuda.h>
+#include <nvrtc.h>
+int main() {
+    static char ptx[9999];
+    nvrtcProgram program;
+    CUmodule module;
+    nvrtcCreateProgram(&program, "__global__ void k() {}", "k", 0, 0, 0);
+    return cudaFree(0) || nvrtcCompileProgram(program, 0, 0) || nvrtcGetPTX(program, ptx) ? 1 : cuModuleLoadData(&module, ptx);
+}
+END
+    folder=$(dirname "$(realpath "$(command -v nvcc)")")/../lib64
+    expect 0 nvcc k.cu -lnvrtc -lcuda -cudart shared -Xlinker "-rpath,$folder" -o k
+    expect 0 ./k
+    run 0 -d 0 --strict --can-run k
+    has out 'after compiling PTX'
+
+    sed 's/libcudart.so.13/libcudart.so.1X/' k > lacking
+    chmod +x lacking
+    expect 127 ./lacking
+    run 1 -d 0 --can-run lacking
+    cause library-missing
 }

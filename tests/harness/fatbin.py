@@ -3,10 +3,12 @@
     fatbin.py CONTAINER...        to stdout; a container is its entries, with commas
     fatbin.py --relabel FILE SM MINOR    gives that target's uncompressed PTX another minor version
 
-An entry is sm_90a, compute_80@8.5, lto_90, or empty_90 for a cubin without kernels.
+An entry is sm_90a, compute_80@8.5 or lto_90; empty_90 is a cubin without kernels, and blank_90 is
+such PTX. After it, :zstd or :lz4 compresses it with that program.
 """
 import re
 import struct
+import subprocess
 import sys
 
 MAGIC: bytes = struct.pack("<IHH", 0xBA55ED50, 1, 16)
@@ -19,14 +21,25 @@ def cubin(section: bytes) -> bytes:
     return header + names + b"".join(struct.pack("<IIQQQQ24x", name, kind, 0, 0, at, size) for name, kind, at, size in rows)
 
 
+def compress(payload: bytes, program: str) -> bytes:
+    if program == "zstd":
+        return subprocess.check_output(["zstd", "-19"], input=payload)
+    # The legacy format has one block, after a magic number and a size.
+    return subprocess.check_output(["lz4", "-l"], input=payload)[8:] if program else payload
+
+
 def entry(text: str) -> bytes:
-    match = re.fullmatch(r"([a-z]+)_(\d+)([af]?)(?:@(\d+)\.(\d+))?", text)
+    match = re.fullmatch(r"([a-z]+)_(\d+)([af]?)(?:@(\d+)\.(\d+))?:?(zstd|lz4|)", text)
     assert match, text
-    kind, sm, suffix, major, minor = match.groups()
-    payload = {"sm": cubin(b".text.k"), "empty": cubin(b".nv.info")}.get(kind, bytes(8))
-    flags = {"": 0, "a": 0x100000, "f": 0x200000}[suffix]
-    number = {"compute": 1, "lto": 8}.get(kind, 2)
-    return struct.pack("<HHIQQHHIQQ16x", number, 0, 64, len(payload), 0, int(minor or 0), int(major or 7), int(sm), 0, flags) + payload
+    kind, sm, suffix, major, minor, program = match.groups()
+    blank = f".version 7.0\n.target sm_{sm}\n.address_size 64\n".encode()
+    plain = {"sm": cubin(b".text.k"), "empty": cubin(b".nv.info"), "blank": blank}.get(kind, blank + b".entry k() {}")
+    packed = compress(plain, program)
+    payload = packed + bytes(-len(packed) % 8)
+    flags = {"": 0, "a": 0x100000, "f": 0x200000}[suffix] | {"": 0, "lz4": 0x2000, "zstd": 0x8000}[program]
+    number = {"compute": 1, "blank": 1, "lto": 8}.get(kind, 2)
+    return struct.pack("<HHIQQHHIQQ8xQ", number, 0, 64, len(payload), len(packed) if program else 0, int(minor or 0),
+                       int(major or 7), int(sm), 0, flags, len(plain) if program else 0) + payload
 
 
 def container(text: str) -> bytes:
@@ -50,7 +63,7 @@ def relabel(path: str, sm: int, minor: int) -> None:
         file.write(data)
 
 
-if sys.argv[1] == "--relabel":
+if sys.argv[1:2] == ["--relabel"]:
     relabel(sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))
 else:
     sys.stdout.buffer.write(b"".join(map(container, sys.argv[1:])))

@@ -31,6 +31,9 @@ programs() {
 209 no no-kernel-image CUDA_FORCE_PTX_JIT $(gen sm_90)
 0 ptx - CUDA_FORCE_PTX_JIT $(gen sm_90 compute_90)
 223 no no-kernel-image CUDA_DISABLE_PTX_JIT $(gen compute_80)
+0 native - - $(gen sm_90) -DIN_A_LIBRARY
+209 no no-kernel-image - $(gen sm_80) -DIN_A_LIBRARY
+0 native - - $(gen sm_90) -DBESIDE_EMPTY_FILES
 END
 }
 
@@ -40,6 +43,10 @@ build_program() {
     shift
     case $* in
     *LINKED_FOR_90*) "$NVCC" -c k.cu -o "$_name.o" "$@" && "$NVCC" -arch=sm_90 "$_name.o" -o "$_name" ;;
+    *IN_A_LIBRARY*) "$NVCC" -shared -Xcompiler -fPIC k.cu -o "lib$_name.so" "$@" &&
+        cc -L. "-l$_name" "-Wl,-rpath,$PWD" -o "$_name" ;;
+    *BESIDE_EMPTY_FILES*) : > empty.cu && "$NVCC" -c empty.cu -o plain.o --compress-mode none &&
+        cp empty.cu other.cu && "$NVCC" -c other.cu -o zstd.o --compress-mode size && "$NVCC" k.cu plain.o zstd.o -o "$_name" "$@" ;;
     *RELABELLED*) "$NVCC" k.cu -o "$_name" --compress-mode none "$@" &&
         python3 "$ROOT/tests/harness/fatbin.py" --relabel "$_name" 80 2 ;;
     *) "$NVCC" k.cu -o "$_name" "$@" ;;
@@ -72,8 +79,14 @@ END
     done < rows
 }
 
-# A kernel that only sm_90a can hold.
+# A kernel that works only if it was built for sm_90a.
 write_wgmma_kernel() {
-    echo '__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); }
+    echo '__global__ void k() {
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+asm volatile("wgmma.fence.sync.aligned;");
+#else
+__trap();
+#endif
+}
 int main() { k<<<1, 128>>>(); return cudaGetLastError() || cudaDeviceSynchronize(); }' > wgmma.cu
 }

@@ -4,7 +4,23 @@
 
 #include "model/binary.h"
 
-struct fit find_fit(const struct binary *binary, const struct gpu_kind *kind);
-struct fits *check_binaries(const struct verdicts *verdicts, struct binaries binaries);
+struct fit_options {
+    struct gpu_kind **described; /* by --for, in place of the hosts */
+    size_t described_count;
+    bool is_strict;
+    bool is_this_machine; /* so a library that is missing here is missing where it would run */
+};
+
+/* Adds the host that --for describes. Returns what is wrong with the text, or NULL. */
+const char *describe_host(const char *text, struct fit_options *options);
+
+/* The kinds of GPU that the files are judged for. */
+struct fits *find_kinds(const struct verdicts *verdicts, const struct fit_options *options);
+
+/* Whether the version of a runtime that is linked statically could change a verdict. */
+bool static_runtime_matters(const struct fits *fits, const struct fit_options *options);
+
+void check_binaries(struct fits *fits, struct binaries binaries, const struct fit_options *options,
+                    bool name_hosts);
 
 #endif

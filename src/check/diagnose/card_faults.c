@@ -3,6 +3,7 @@
 
 #include "base/str.h"
 #include "check/diagnose/explain.h"
+#include "hardware/releases.h"
 
 /* Statuses of RmInitAdapter. */
 enum { RM_LOST = 0x0f, RM_NOT_SUPPORTED = 0x56, RM_RESET_REQUIRED = 0x62, RM_TIMEOUT = 0x65 };
@@ -83,17 +84,15 @@ const char *explain_too_old(const struct host *host, const struct card_state *st
 {
     const struct event *event = probe_event(host, state, EVENT_legacy);
     struct capability capability = find_chip(state->card->device_id).capability;
-    int64_t last = capability_below(capability, 5, 0)   ? 470
-                   : capability_below(capability, 7, 5) ? 580
-                                                        : INT64_MAX;
+    int64_t last = last_driver_branch(capability);
 
-    if (capability.major && branch_of(host) > last)
+    if (last != UNKNOWN && branch_of(host) > last)
         return arena_printf("%s is too old for driver %s: the last branch for %s is %" PRId64,
                             title(state), driver_version(host), architecture_name(capability),
                             last);
     /* The message names no card, so it cannot be about one that this driver supports. */
     if (event && event->detail &&
-        (!capability.major || (branch_of(host) == UNKNOWN && last != INT64_MAX)))
+        (!capability.major || (branch_of(host) == UNKNOWN && last != UNKNOWN)))
         return arena_printf("%s is too old for this driver: it needs the legacy branch %s",
                             title(state), event->detail);
     if (!capability.major && state->card->device_id >= 0 &&

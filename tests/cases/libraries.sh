@@ -1,0 +1,178 @@
+# shellcheck shell=sh
+# shellcheck disable=SC2016
+# --can-run follows the libraries that a file needs, and knows what they ask of the driver.
+
+# shellcheck source=tests/harness/binaries.sh
+. "$ROOT/tests/harness/binaries.sh"
+
+# chooses FOLDER|none PROGRAM: the real loader and cuprobe both take libk.so from there.
+chooses() {
+    LD_TRACE_LOADED_OBJECTS=1 "./$2" > loaded
+    ./cuprobe --for 9.0 --can-run "$2" --json > out 2> err
+    sed -n 's/.*\(libk.so\) => \(not found\|[^ ]*\).*/\2/p' loaded > real
+    jq -r '.files[0].libraries[] | select(.name == "libk.so") | .path // "not found"' out > ours
+    for file in real ours; do
+        same "$file $(xargs -d '\n' realpath -m --relative-to=. < $file)" "$file $([ "$1" = none ] && echo 'not found' || echo "$1/libk.so")"
+    done
+}
+
+test_it_chooses_as_the_real_loader_does() {
+    needs jq
+    only_kinds static
+    rpath=-Wl,--disable-new-dtags,-rpath, runpath=-Wl,--enable-new-dtags,-rpath,
+    object k.o .nv_fatbin sm_90
+    library a/libk.so sm_90
+    cp -r a b
+    cp -r a c
+    cp -r a other_cpu
+    printf '\53' | dd of=other_cpu/libk.so bs=1 seek=18 conv=notrunc 2> err
+    cp -r a other_class
+    printf '\1' | dd of=other_class/libk.so bs=1 seek=4 conv=notrunc 2> err
+    library bare/libmid.so '' a/libk.so
+    library run/libmid.so '' a/libk.so "$runpath"'$ORIGIN/../b'
+    library old/libmid.so '' a/libk.so "$rpath"'${ORIGIN}/../b/'
+    library lost/libmid.so '' a/libk.so "${runpath}nowhere"
+
+    while read -r without with flags; do
+        # shellcheck disable=SC2086
+        program p k.o $flags
+        (unset LD_LIBRARY_PATH && chooses "$without" p)
+        (export LD_LIBRARY_PATH='nowhere;c' && chooses "$with" p)
+    done <<END
+none c a/libk.so
+a a a/libk.so ${rpath}a:b
+a c a/libk.so ${runpath}a:b
+b b a/libk.so ${rpath}other_cpu:other_class:\$ORIGIN/b
+a a bare/libmid.so ${rpath}bare:a
+none c bare/libmid.so ${runpath}bare:a
+b c run/libmid.so ${rpath}run:a
+b b old/libmid.so ${rpath}old:a
+none c lost/libmid.so ${rpath}lost:a
+a a old/libmid.so a/libk.so ${rpath}old:a
+END
+
+    # The program's $ORIGIN is where it really is, and a library's is where it was found.
+    program deep/bin/p a/libk.so "$runpath"'$ORIGIN/../../a'
+    ln -s deep/bin/p link
+    chooses a link
+    mkdir deep/linked
+    cp -r b deep/b
+    ln -s ../../run/libmid.so deep/linked
+    program p run/libmid.so "${runpath}deep/linked"
+    chooses deep/b p
+}
+
+test_it_finds_the_systems_libraries_as_the_real_loader_does() {
+    needs jq curl
+    only_kinds static
+    object k.o .nv_fatbin sm_90
+    # Only the loader's cache knows the folder of some libraries, such as libfakeroot.
+    # shellcheck disable=SC2046
+    program p k.o $(PATH=$PATH:/sbin ldconfig -p | awk '/libcurl.so|libfakeroot/ && !seen[$1]++ { print $NF }')
+    LD_TRACE_LOADED_OBJECTS=1 ./p | awk '$2 == "=>" { print $1, $3 }' | sort > real
+    has real libz.so
+    run 0 --for 9.0 --can-run p --json
+    jq -r '.files[0].libraries[] | "\(.name) \(.path)"' out | grep -v '^ld-' | sort > ours
+    same_files real ours
+}
+
+test_a_failure_names_the_library_and_the_chain() {
+    needs jq strace
+    library lib/libk.so sm_80
+    library lib/libmid.so '' lib/libk.so -Wl,-rpath,'$ORIGIN'
+    program p lib/libmid.so -Wl,-rpath,lib
+    run 1 --can-run p --json
+    cause no-kernel-image 'libk.so has sm_80' 'chain: p -> lib/libmid.so -> lib/libk.so'
+    json_is '[.files[] | [.file, .gpus[0].verdict]]' '[["p","no"],["lib/libk.so","no"]]'
+    run 0 --can-run p --for 8.6 --strict
+    run 0 --can-run p --ignore '*libk*'
+    run 1 --can-run p --ignore 'libk*'
+
+    only_kinds static
+    expect 1 strace -f -o calls -e trace=execve,mmap ./cuprobe --for 9.0 --can-run p
+    same "$(grep -c 'execve(' calls)" 1
+    lacks calls PROT_EXEC
+}
+
+test_a_missing_library() {
+    library libk.so sm_90
+    for name in libcudart.so.12 libcublasLt.so.12 libnccl.so.77 libcudnn_ops.so.77 libnvJitLink.so.12 libcuda.so.1 libcurses.so.77; do
+        library "gone/$name" sm_80
+        program p libk.so "gone/$name" -Wl,-rpath,.
+        case $name in
+        libcuda.so.1) run 0 --can-run p && empty err ;;
+        libcurses*) run 0 --can-run p && has err "note: $name was not found" ;;
+        *) run 1 --can-run p && cause library-missing "$name was not found" LD_LIBRARY_PATH ;;
+        esac
+        run 0 --can-run p --for 9.0
+    done
+    program p libk.so gone/libnccl.so.77 -Wl,-rpath,.
+    fake_machine
+    snap one
+    run 0 --can-run p --from one.snap
+    has err 'libnccl.so.77 was not found on this machine'
+}
+
+test_libraries_that_need_each_other_or_are_cut_short() {
+    library libb.so ''
+    library liba.so sm_90 libb.so -Wl,-rpath,.
+    library libb.so sm_80 liba.so -Wl,-rpath,.
+    run 1 --can-run liba.so
+    cause no-kernel-image 'libb.so has sm_80'
+    truncate -s 3000 libb.so
+    run 2 --can-run liba.so
+    cause bad-input libb.so
+}
+
+test_a_runtime_that_is_linked_statically() {
+    eleven='cudaErrorInsufficientDriver cudaErrorUnsupportedPtxVersion'
+    twelve="$eleven cudaErrorCdpVersionMismatch"
+    library libcudart.so.12 ''
+    while read -r driver status more strings; do
+        # shellcheck disable=SC2086
+        strings_object strings.o $strings
+        library k.so sm_75 strings.o "$more" -s -Wl,-rpath,.
+        run "$status" --can-run k.so --for "7.5,cuda=$driver"
+        [ "$status" = 0 ] || cause runtime-too-new
+    done <<END
+10.2 1 -g $eleven
+11.0 0 -g $eleven
+11.8 1 -g $twelve
+12.0 0 -g $twelve
+12.9 1 -g $twelve cudaMemDiscardBatchAsync
+13.0 0 -g $twelve cudaMemDiscardBatchAsync
+12.9 0 -g $twelve no_cudaMemDiscardBatchAsync cudaMemDiscardBatchAsync_
+12.9 0 -g cudaMemDiscardBatchAsync
+12.9 0 libcudart.so.12 $twelve cudaMemDiscardBatchAsync
+END
+}
+
+test_ptx_that_nvrtc_will_make() {
+    imports_object ptx.o nvrtcGetPTX
+    imports_object both.o nvrtcGetPTX nvrtcGetCUBIN
+    strings_object builtins.o libnvrtc-builtins.so.12.9
+    library pip/libnvrtc.so.12 '' builtins.o
+    library conda/libnvrtc.so.12 ''
+    cp -r conda unnamed
+    mv conda/libnvrtc.so.12 conda/libnvrtc.so.12.9.86
+    ln -s libnvrtc.so.12.9.86 conda/libnvrtc.so.12
+    for copy in pip conda; do
+        library k.so '' ptx.o $copy/libnvrtc.so.12 -Wl,-rpath,$copy
+        verdict_is ptx k.so --for 9.0,cuda=12.9 --strict
+        verdict_is no k.so --for 9.0,cuda=12.8
+        cause ptx-too-new 'NVRTC 12.9' 'driver 575' cuda-version=12.8
+    done
+    library k.so '' both.o pip/libnvrtc.so.12 -Wl,-rpath,pip
+    verdict_is ptx k.so --for 9.0,cuda=12.0
+    verdict_is no k.so --for 9.0,cuda=11.8
+    library k.so '' ptx.o pip/libnvrtc.so.12 -Wl,-rpath,unnamed
+    verdict_is unknown k.so --for 9.0,cuda=12.8
+}
+
+test_cufile_and_cupti_count_only_when_named() {
+    library libcufile.so.0 sm_80
+    library k.so sm_90 libcufile.so.0 -Wl,-rpath,.
+    run 0 --can-run k.so --strict
+    has err 'note: libcufile.so.0 lacks code for sm_90'
+    run 1 --can-run libcufile.so.0
+}
