@@ -19,7 +19,7 @@ install_file() {
     esac
     # These run without the user's PATH, so they name the prefix.
     case $2 in
-    *.service | */health-check.sh) sed -i "s|/usr/local|$(printf '%s\n' "$prefix" | sed 's/[|&\]/\\&/g')|" "$target" ;;
+    *.service | */health-check.sh | *.nhc) sed -i "s|/usr/local|$(printf '%s\n' "$prefix" | sed 's/[|&\]/\\&/g')|" "$target" ;;
     esac
 }
 

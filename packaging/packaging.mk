@@ -3,7 +3,9 @@
 .PHONY: install uninstall dist deb rpm
 
 UNITS := cuprobe.service cuprobe.timer
-RECIPES := README.md ansible/cuprobe.yml docker/Dockerfile kubernetes/pod.yaml \
+RECIPES := README.md ansible/cuprobe.yml docker/Dockerfile kubernetes/pod.yaml nhc/cuprobe.nhc \
+	$(addprefix kubernetes/node-problem-detector/,Dockerfile check-gpus.sh cuprobe-monitor.json daemonset.yaml) \
+	prometheus/alerts.yml \
 	$(UNITS:%=prometheus/%) slurm/accept.sh slurm/health-check.sh slurm/survey.sh
 
 # SOURCE:DESTINATION of each file that is installed beside the program.

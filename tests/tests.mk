@@ -80,7 +80,8 @@ fuzz:
 
 C_FILES := probe.c $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c tests/*/*.c tests/*/*/*.c))
 OTHER_CODE := attrs.h $(wildcard src/*/*.h src/*/*/*.h tests/*/*.h tests/*/*/*.h tests/*/*.cu)
-SCRIPTS := .ci/run $(wildcard man/*.sh packaging/*.sh tests/*/*.sh contrib/*/*.sh contrib/*/*.bash)
+SCRIPTS := .ci/run $(wildcard man/*.sh packaging/*.sh tests/*/*.sh demo/*.sh contrib/*/*.sh \
+	contrib/*/*/*.sh contrib/*/*.bash contrib/*/*.nhc)
 
 lint:
 	clang-format --dry-run --Werror $(C_FILES) $(OTHER_CODE)

@@ -38,7 +38,10 @@ const char *describe_bus(const struct host *host)
         return arena_printf("%s: %s", plural(gpus.count, "NVIDIA GPU"), strvec_join(gpus, ", "));
     if (host->bus_devices <= 0)
         return "not visible";
-    return arena_printf("no NVIDIA GPU among %s", plural((size_t)host->bus_devices, "device"));
+    return arena_printf("no NVIDIA GPU among %s%s", plural((size_t)host->bus_devices, "device"),
+                        host->other_gpus > 0 ? arena_printf(", but %s of another maker",
+                                                            plural((size_t)host->other_gpus, "GPU"))
+                                             : "");
 }
 
 static const char *describe_module(const char *name, int64_t loaded, const char *version)

@@ -12,7 +12,8 @@
 #define SLOTS "/sys/bus/pci/slots"
 #define MODULE_GPUS "/proc/driver/nvidia/gpus"
 
-enum { CLASS_DISPLAY = 3, MELLANOX = 0x15b3, MICROSOFT = 0x1414, GPU_PARTITION = 0x008e };
+enum { CLASS_DISPLAY = 3, CLASS_ACCELERATOR = 0x12, GPU_PARTITION = 0x008e };
+enum { AMD = 0x1002, MICROSOFT = 0x1414, MELLANOX = 0x15b3, HABANA = 0x1da3, INTEL = 0x8086 };
 
 static const char *path_of(const char *address, const char *file)
 {
@@ -131,14 +132,27 @@ const char *parent_device(const char *address)
     return base_name(folder_of(or_else(sysroot_link(arena_printf(BUS "/%s", address)), "")));
 }
 
+/* Not a server's management display, or the graphics of an Intel CPU, which are on bus 0. */
+static bool is_other_gpu(const char *address, int64_t vendor)
+{
+    if (vendor != AMD && vendor != HABANA && (vendor != INTEL || starts_with(address, "0000:00:")))
+        return false;
+
+    int64_t class = proctext_number(read_file(address, "class")) >> 16;
+    return class == CLASS_DISPLAY || (class == CLASS_ACCELERATOR && vendor != INTEL);
+}
+
 void read_other_devices(struct line_writer *lines)
 {
     struct strvec devices = sysroot_list(BUS);
-    int64_t managers = 0;
+    int64_t managers = 0, others = 0;
+    bool has_nvidia = false;
 
     for (size_t i = 0; i < devices.count; i++) {
         int64_t vendor = proctext_number(read_file(devices.at[i], "vendor"));
 
+        has_nvidia |= vendor == NVIDIA;
+        others += is_other_gpu(devices.at[i], vendor);
         if (vendor == MICROSOFT &&
             proctext_number(read_file(devices.at[i], "device")) == GPU_PARTITION)
             put_number(lines, KEY_host_gpu_partition, 1);
@@ -148,6 +162,7 @@ void read_other_devices(struct line_writer *lines)
             managers += find_nocase(sysroot_read_start(path_of(devices.at[i], "vpd"), 512),
                                     "SW_MNG") != NULL;
     }
+    put_number(lines, KEY_host_other_gpus, others && !has_nvidia ? others : UNKNOWN);
     if (managers) {
         put_number(lines, KEY_host_switch_managers, managers);
         put_number(lines, KEY_host_infiniband_loaded,

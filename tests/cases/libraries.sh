@@ -77,7 +77,7 @@ test_it_finds_the_systems_libraries_as_the_real_loader_does() {
 }
 
 test_a_failure_names_the_library_and_the_chain() {
-    needs jq strace
+    needs jq
     library lib/libk.so sm_80
     library lib/libmid.so '' lib/libk.so -Wl,-rpath,'$ORIGIN'
     program p lib/libmid.so -Wl,-rpath,lib
@@ -89,6 +89,7 @@ test_a_failure_names_the_library_and_the_chain() {
     run 1 --can-run p --ignore 'libk*'
 
     only_kinds static
+    needs_strace
     expect 1 strace -f -o calls -e trace=execve,mmap ./cuprobe --for 9.0 --can-run p
     same "$(grep -c 'execve(' calls)" 1
     lacks calls PROT_EXEC

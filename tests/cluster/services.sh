@@ -41,11 +41,11 @@ timer_feeds_the_exporter() {
         --collector.textfile > exporter.log 2>&1 &
 
     until_true scraped 'cuprobe_up 1'
-    has out 'node_textfile_scrape_error 0' 'cuprobe_multiprocessors{gpu="0"} 132'
+    has out 'node_textfile_scrape_error 0' 'cuprobe_devices 1'
     fake_driver 'on cuInit fail 802'
     until_true scraped 'cuprobe_up 0'
     has out 'cause="fabric-manager"'
-    lacks out cuprobe_multiprocessors
+    lacks out cuprobe_devices
     until_true service_is ExecMainStatus 5
     service_is Result success || fail "a broken driver fails the unit"
 }
@@ -54,4 +54,15 @@ test_the_timer() {
     needs prometheus-node-exporter systemctl curl
     trap 'isolated services.sh drop_own_cgroups' EXIT
     isolated services.sh timer_feeds_the_exporter
+}
+
+test_the_unit_gives_what_the_alerts_read() {
+    flags=$(sed -n 's/^ExecStart=[^ ]* \(.*\) -o .*/\1/p' "$ROOT/contrib/prometheus/cuprobe.service")
+    node 8 'count 7'
+    put "$(card 7)/current_link_width" 63
+    # shellcheck disable=SC2086
+    run 1 --sysroot root $flags
+    # shellcheck disable=SC2046
+    has out 'cuprobe_up 0' 'host_action="reboot"' $(grep -o 'cuprobe_[a-z_]*' "$ROOT/contrib/prometheus/alerts.yml")
+    [ "$(grep -c ^cuprobe out)" -le 40 ] || fail "it has too many series"
 }

@@ -102,6 +102,12 @@ health_check_drains() {
     add_node mig gpu:1g.10gb:7 1 'name NVIDIA H100 MIG 1g.10gb'
     add_node untyped gpu:7 1 'name NVIDIA H100 MIG 1g.10gb'
     add_node miggone gpu:h100:1,gpu:1g.10gb:7 1 'name NVIDIA H100 MIG 1g.10gb'
+    add_node migfew gpu:3g.40gb:4 1 'name NVIDIA H100 MIG 3g.40gb'
+    add_node amd gpu:mi250:1 1 'on cuInit fail 100'
+    (cd amd && without_driver && put "$(card 0)/vendor" 0x1002)
+    # Only the server's own display is left.
+    add_node bare gpu:1 1 'on cuInit fail 100'
+    (cd bare && without_driver && put "$(card 0)/vendor" 0x1a03)
     add_node jetson gpu:1 1
     (cd jetson && rm -r root/sys/bus/pci root/sys/module root/proc/driver && put sys/devices/soc0/family Tegra)
     add_node busy gpu:2 2 'on cuCtxCreate_v2 fail 2'
@@ -112,16 +118,18 @@ health_check_drains() {
 
     drained gone 'cuprobe: requirement-failed: expected device_count>=2, found 1'
     drained miggone 'expected pci_gpu_count>=2, found 1'
+    drained migfew 'expected pci_gpu_count>=2, found 1'
+    drained bare 'cuprobe: no-gpu: '
     drained lost 'cuprobe: gpu-lost: the GH100 at 0000:01:06.0 has fallen off the bus'
     drained ecc 'cuprobe: test-failed: GPU 1 (0000:01:06.0)'
     has out ECC
-    drained xid 'cuprobe: gpu-needs-reset: the GPU at 0000:00:06.0 needs a reset: Xid 119'
-    for node in sound mig untyped jetson busy starting; do
+    drained xid 'cuprobe: gpu-needs-reset: GPU 0000:00:06.0 needs a reset after Xid 119'
+    for node in amd sound mig untyped jetson busy starting; do
         until_true was_checked_thrice "$node"
     done
     expect 0 sinfo -h -t idle -N -o '%N %E'
     grep ' none$' out > kept && mv kept out
-    out_is 'busy none' 'cpu none' 'jetson none' 'mig none' 'sound none' 'starting none' 'untyped none'
+    out_is 'amd none' 'busy none' 'cpu none' 'jetson none' 'mig none' 'sound none' 'starting none' 'untyped none'
     lacks busy/calls cuCtxCreate
 
     scontrol update NodeName=xid State=DRAIN Reason='new card ordered'
@@ -129,6 +137,11 @@ health_check_drains() {
     rm sound/runs
     until_true was_checked_thrice sound
     node_has_state sound idle || fail "a mistyped flag drained a node"
+    (cd mig && xid 60 0 48)
+    drained mig 'cuprobe: gpu-needs-reset: '
+    echo "CUPROBE_CHECKS='-r" > /etc/default/cuprobe
+    (cd untyped && xid 60 0 48)
+    drained untyped 'cuprobe: gpu-needs-reset: '
     echo 'CUPROBE_FABRIC_WAIT=1 CUPROBE_CHECKS="-r total_memory>=100GiB"' > /etc/default/cuprobe
     drained starting 'cuprobe: fabric-manager: the driver is waiting for the NVLink fabric to be set up'
     drained sound 'expected total_memory>=100GiB'
@@ -143,6 +156,7 @@ test_the_health_check_drains_the_right_nodes() {
 busy_node_is_counted() {
     add_node whole gpu:2 2 'on cuCtxCreate_v2 fail 2'
     add_node gone gpu:2 1 'on cuCtxCreate_v2 fail 2'
+    echo 2 | tee whole/root/sys/module/nvidia_uvm/refcnt > gone/root/sys/module/nvidia_uvm/refcnt
     start_cluster "$(setting HealthCheckProgram)" HealthCheckInterval=2
     # A check that ran before the setting may have drained the node, so it is resumed under it.
     echo CUPROBE_CHECKS=--measure > /etc/default/cuprobe
@@ -167,9 +181,22 @@ prolog_guards() {
     (cd ecc && put sys/module/nvidia_uvm/refcnt 2)
     add_node starting gpu:2 2 'on cuInit fail 802'
     start_idle_cluster "$(setting Prolog)"
+    # As the periodic check would have left it.
+    echo gpu:2 > /run/cuprobe-gres.gone
+    printf '#!/bin/sh\ntouch %s/called\nexec /usr/bin/scontrol "$@"\n' "$PWD" > /usr/local/bin/scontrol
+    chmod +x /usr/local/bin/scontrol
 
+    # The job gets /dev/nvidia0, which is the second GPU by address.
+    expect 0 srun -w sound --gres=gpu:1 true
+    has sound/runs '1 --health --test'
+    echo '# AutoDetect=nvml' >> /etc/slurm/gres.conf
+    expect 0 srun -w sound --gres=gpu:1 true
+    lacks sound/runs '0 --health --test'
+    echo 'NodeName=other AutoDetect=nvml' >> /etc/slurm/gres.conf
     expect 0 srun -w sound --gres=gpu:1 true
     has sound/runs '0 --health --test'
+    cp gres.conf /etc/slurm
+    [ ! -e called ] || fail "the prolog of a healthy node called scontrol"
     expect 0 srun -w cpu true
     expect 0 srun -w ecc true
     for node in gone ecc; do

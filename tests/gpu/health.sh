@@ -124,3 +124,26 @@ test_an_interrupt_ends_a_burn() {
     expect 130 timeout --preserve-status -s INT -k 20 2 ./cuprobe --burn 600
     until_true gpu_is_free
 }
+
+test_a_programs_own_page_fault_is_no_fault_of_the_gpu() {
+    needs nvcc
+    echo '__global__ void k(int *p) { *p = 1; }
+int main() { k<<<1, 1>>>((int *)8); return cudaDeviceSynchronize() != cudaErrorIllegalAddress; }' > k.cu
+    expect 0 nvcc k.cu -o k
+    ./cuprobe -q -d 0 -a last_xid 2> err || skip "needs to read the kernel log"
+    run 0 --health
+    expect 0 ./k
+    run 0 -d 0 --health -a last_xid,action,host_action
+    grep -qxE '(13|31|43).none.none' out || fail "the log lacks the program's Xid"
+    run 0 --health --snapshot
+    mv out saved
+    run 0 --from saved --health
+}
+
+test_the_recipes_for_nhc_and_kubernetes() {
+    [ "$(id -u)" -eq 0 ] || skip "needs root"
+    expect 0 env PATH="$PWD:$PATH:/usr/sbin" HOST_ROOT=/ "$ROOT/contrib/kubernetes/node-problem-detector/check-gpus.sh"
+    has out passes
+    # shellcheck disable=SC2016
+    expect 0 env CUPROBE=./cuprobe bash -c '. "$0" && check_cuprobe -r test=pass' "$ROOT/contrib/nhc/cuprobe.nhc"
+}
