@@ -40,15 +40,15 @@ static const char *parse_ranges(const char **cursor, struct part *part, int64_t 
         const char *start = *cursor;
 
         if (!parse_digits(cursor, 10, &range.first) || *cursor - start > MAX_DIGITS)
-            return "a bracket needs numbers, as in gpu[001-004,007]";
+            return "brackets must hold numbers, as in gpu[001-004,007]";
         range.width = (int)(*cursor - start);
         range.last = range.first;
         if (skip_prefix(cursor, "-") && !parse_digits(cursor, 10, &range.last))
             return "a range has no end";
         if (range.last < range.first)
-            return "a range runs backwards";
+            return "a range ends below its start";
         if (skip_prefix(cursor, "/") && (!parse_digits(cursor, 10, &range.step) || !range.step))
-            return "a step must be a number from 1, as in gpu[1-9/2]";
+            return "a step must be 1 or more, as in gpu[1-9/2]";
         if ((range.last - range.first) / range.step >= MAX_HOSTS - numbers)
             return too_many();
         numbers += (range.last - range.first) / range.step + 1;
@@ -102,7 +102,7 @@ static const char *parse_pattern(const char **cursor, struct strvec *names)
         PUSH(parts, count) = part;
     }
     if (**cursor == ']')
-        return "a bracket was never opened";
+        return "there is a ] without a [";
     if (names->count + (size_t)total > MAX_HOSTS)
         return too_many();
     if (!expand_parts(parts, name, 0, names))

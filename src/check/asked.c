@@ -88,7 +88,7 @@ const char *checks_add(struct checks *checks, const char *flag, const char *argu
     FOR_EACH_STAGE (stage)
         if (*argument && stages[stage].traits & IS_IN_EVERY_FULL)
             stage_list_add(&checks->stages, stage);
-    return *argument && !streq(argument, "full") ? "it takes only =full" : NULL;
+    return *argument && !streq(argument, "full") ? "write --health or --health=full" : NULL;
 }
 
 static bool asked_the_same(const struct host *a, const struct host *b)
@@ -186,7 +186,7 @@ const char *why_input_lacks_tests(const struct fleet *fleet, const struct checks
             strvec_push(&flags, flag_text(stage, checks->stages.amounts[stage]));
     if (checks->health == HEALTH_FULL || !flags.count)
         strvec_push(&flags, checks->health == HEALTH_FULL ? "--health=full" : "--test");
-    return arena_printf("the input holds no such self-test, or a shorter one, and none can run on "
-                        "a file; take the snapshot with %s",
+    return arena_printf("the snapshot lacks this test or holds a shorter one, and tests cannot run "
+                        "on a file; take the snapshot with %s",
                         strvec_join(flags, " "));
 }

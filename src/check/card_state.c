@@ -43,7 +43,7 @@ static const char *what_hides(const struct host *host, const struct card *card)
     if (card->excluded == 1)
         return "NVreg_ExcludedGpus excludes it";
     if (environment_may_hide(host, card))
-        return "CUDA_VISIBLE_DEVICES leaves it out";
+        return "CUDA_VISIBLE_DEVICES hides it";
     /* Unless CUDA failed, only the nodes of the cards that it lacks were looked for. */
     if (is_denied(node) ||
         (node ? node->error == ENOENT
@@ -51,7 +51,7 @@ static const char *what_hides(const struct host *host, const struct card *card)
         return "its device node is absent, or access to it is denied";
     if (node && node->error == EIO)
         return NULL;
-    return has_mig(host) ? HIDDEN_BY_MIG : has_mps(host) ? "MPS may leave it out" : NULL;
+    return has_mig(host) ? HIDDEN_BY_MIG : has_mps(host) ? "MPS may be hiding it" : NULL;
 }
 
 static void find_fault(const struct host *host, struct card_state *state)
@@ -103,7 +103,7 @@ static void weigh_fault(const struct host *host, struct card_state *state, enum 
         return;
     if (!is_proved ||
         (card->driver ? !node || node->error == UNKNOWN : host->log_error == UNKNOWN)) {
-        state->hidden_by = "nothing shows why";
+        state->hidden_by = "the reason is unknown";
         state->is_unexplained = true;
         return;
     }

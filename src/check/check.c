@@ -20,22 +20,24 @@ static void add_notes(struct verdict *verdict, const struct checks *checks)
 
     if (host->libcuda_off_path == 1 && !streq(host_status(verdict), "libcuda-off-path") &&
         checks->needs & NEED_LIBRARY)
-        add_note(verdict,
-                 arena_printf("%s is off the loader's path, so other programs will not find it",
-                              or_else(host->libcuda_path, "libcuda")));
+        add_note(
+            verdict,
+            arena_printf("%s is not on the library search path, so other programs will not find it",
+                         or_else(host->libcuda_path, "libcuda")));
     if (verdict->cuda_unchecked && !host_failure(verdict) && describe_report_gap(host))
         add_note(verdict, describe_report_gap(host));
     if (checks->needs & NEED_CARDS && host->sysinfo_cut == 1 && !verdict->down)
         add_note(verdict,
-                 "the nvidia module's files in /proc did not answer; its driver may be hung");
+                 "the nvidia module's files in /proc did not respond; the driver may be hung");
     for (size_t i = 0; i < verdict->selected_count && checks->shows_cores; i++) {
         struct capability capability = subject_capability(&verdict->selected[i]);
 
         if (capability.major && !architecture_name(capability))
-            add_note(verdict,
-                     arena_printf("compute capability %s is not in this cuprobe's table, so its "
-                                  "cores, architecture and peak rates are n/a",
-                                  capability_text(capability)));
+            add_note(
+                verdict,
+                arena_printf("compute capability %s is unknown to this version of cuprobe, so its "
+                             "cores, architecture and peak rates are n/a",
+                             capability_text(capability)));
     }
 }
 
@@ -71,7 +73,7 @@ static struct result *check_answers(const struct subject *subject)
     if (subject->gpu->name || count_attrs(subject->gpu))
         return NULL;
     return failure_new(CAUSE_gpu_mute,
-                       arena_printf("the driver gives neither a name nor any attribute for %s",
+                       arena_printf("the driver returns no name and no attributes for %s",
                                     subject_title(subject)));
 }
 

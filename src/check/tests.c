@@ -32,13 +32,14 @@ static struct result *busy(const struct gpu *gpu)
 
     if (!is_error(gpu->error))
         return failure_new(CAUSE_gpu_busy,
-                           arena_printf("%s was left alone: %.1f GiB of its memory are in use",
+                           arena_printf("%s was not tested: %.1f GiB of its memory are in use",
                                         gpu_title(gpu), (double)gpu->memory_in_use / (1 << 30)));
     return failure_new(
         CAUSE_gpu_busy,
-        arena_printf("%s could not be tested: %s", gpu_title(gpu),
-                     full ? "it has no free memory"
-                          : "it is in use in exclusive compute mode, or that mode is prohibited"));
+        arena_printf(
+            "%s could not be tested: %s", gpu_title(gpu),
+            full ? "it has no free memory"
+                 : "it is in exclusive compute mode and in use, or in prohibited compute mode"));
 }
 
 /* These can first show when a context is made, and mean what they mean from cuInit. */
@@ -66,16 +67,17 @@ static struct result *failed(const struct subject *subject)
                        arena_printf("%s failed at the step '%s': %s", gpu_title(gpu),
                                     or_else(gpu->step, "start"),
                                     is_error(gpu->error)  ? error_summary(gpu->error)
-                                    : counted_errors(gpu) ? "it counted errors"
-                                                          : "the test did not report its end"));
+                                    : counted_errors(gpu) ? "the test found errors"
+                                                          : "the test ended without a result"));
 }
 
 static struct result *cut_short(const struct gpu *gpu)
 {
     return failure_new(CAUSE_host_shortage,
                        arena_printf(stage_passed(gpu, STAGE_TEST)
-                                        ? "%s passed the test, but for the rest the host lacks %s"
-                                        : "%s was not tested: the host lacks %s",
+                                        ? "%s passed the self-test, but the other tests did not "
+                                          "run: the host is short of %s"
+                                        : "%s was not tested: the host is short of %s",
                                     gpu_title(gpu), host_shortage(gpu)));
 }
 
@@ -101,13 +103,12 @@ static struct result *gaps(const struct subject *subject)
                     arena_printf("the driver could not compile the tests of these units: %s",
                                  gpu->smtest_uncompiled));
     if (gpu->smtest_sms != UNKNOWN && gpu->smtest_sms < sms)
-        strvec_push(&texts, arena_printf("the test of the units reached only %" PRId64
-                                         " of %" PRId64 " SMs",
+        strvec_push(&texts, arena_printf("--smtest ran on only %" PRId64 " of %" PRId64 " SMs",
                                          gpu->smtest_sms, sms));
     if (gpu->device_mbs == UNKNOWN && stage_passed(gpu, STAGE_MEASURE))
         strvec_push(&texts, "too little memory is free to measure its bandwidth");
     if (gpu->burn_sms != UNKNOWN && gpu->burn_sms < sms)
-        strvec_push(&texts, arena_printf("the burn reached only %" PRId64 " of %" PRId64 " SMs",
+        strvec_push(&texts, arena_printf("the burn ran on only %" PRId64 " of %" PRId64 " SMs",
                                          gpu->burn_sms, sms));
     if (gpu->burn_bytes == 0)
         strvec_push(&texts, "no memory was free, so the burn did not test memory");

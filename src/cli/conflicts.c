@@ -8,7 +8,7 @@
 #define VIEWS_BUT_ATTR \
     FLAG_SUMMARY, FLAG_ALL, FLAG_ARCH, FLAG_SNAPSHOT, FLAG_COMPARE, FLAG_CAN_RUN, FLAG_DIFF
 #define VIEWS FLAGS(FLAG_ATTR, VIEWS_BUT_ATTR)
-#define CHOOSE "each chooses what to print"
+#define CHOOSE "both choose what to print"
 
 static const enum flag gpu_tests[] = {FLAG_HEALTH,
 #define STAGE(id, ...) FLAG_##id,
@@ -28,16 +28,16 @@ static const struct conflict {
     {FLAG_DIFF, FLAGS(VIEWS_BUT_ATTR), NULL, CHOOSE},
     {FLAG_DIFF, FLAGS(FLAG_DEVICE), NULL, "a GPU that is left out would count as lost"},
     {FLAG_ALL, FLAGS(FLAG_ATTR), FLAGS(FLAG_COMPARE), CHOOSE},
-    {FLAG_ARCH, FLAGS(FORMATS), NULL, "the style is the format"},
+    {FLAG_ARCH, FLAGS(FORMATS), NULL, "the style already sets the format"},
     {FLAG_SNAPSHOT, FLAGS(FORMATS), NULL,
      "a snapshot has one format; read it back with --from for another"},
     {FLAG_SNAPSHOT, FLAGS(FLAG_DEVICE), gpu_tests,
-     "a snapshot holds every GPU; choose when you read it"},
+     "a snapshot holds every GPU; use -d when you read it with --from"},
     {FLAG_CARDS, FLAGS(FLAG_SNAPSHOT), NULL, "a snapshot holds the cards as well"},
-    {FLAG_CARDS, FLAGS(FLAG_LIBCUDA), NULL, "it leaves CUDA alone"},
-    {FLAG_CARDS, gpu_tests, NULL, "it leaves CUDA alone"},
+    {FLAG_CARDS, FLAGS(FLAG_LIBCUDA), NULL, "it does not use CUDA"},
+    {FLAG_CARDS, gpu_tests, NULL, "it does not use CUDA"},
     {FLAG_FOR, FLAGS(FLAG_FROM, FLAG_CARDS, FLAG_DEVICE, FLAG_REQUIRE, FLAG_LIBCUDA), NULL,
-     "it describes the host, so none is read"},
+     "it describes the host, so no machine or snapshot is read"},
     {FLAG_FROM, FLAGS(FLAG_LIBCUDA, FLAG_SYSROOT), NULL,
      "saved hosts are read instead of this machine"},
 };
@@ -87,7 +87,7 @@ static void check_flag(const struct options *options, enum flag flag)
             continue;
         for (const enum flag *other = companions[i] + 1; *other != FLAG_COUNT; other++)
             strvec_push(&names, flag_name(*other));
-        die("%s has a meaning only with %s", flag_name(flag), strvec_join(names, " or "));
+        die("%s works only with %s", flag_name(flag), strvec_join(names, " or "));
     }
 
     for (size_t i = 1; i < values.count && is_among(flag, single); i++)

@@ -23,7 +23,7 @@ static void ask_for_stage(struct plan *plan, enum stage stage)
     if (plan->cards || plan->view->traits & VIEW_NO_HOSTS)
         return;
     if (stages[stage].traits & NEEDS_FLAG && !plan->checks.stages.has[stage] && !plan->files.count)
-        die("a field of --%s is named, and only that flag starts the test", stages[stage].name);
+        die("a field that you named comes from a test; add --%s to run it", stages[stage].name);
     plan->checks.stages.has[stage] = plan->checks.stages.has[STAGE_TEST] = true;
 }
 
@@ -130,7 +130,7 @@ static bool ask_for_requirements(struct plan *plan)
 static void check_on_cards(const struct field *field)
 {
     if (field && !is_on_cards(field))
-        die("%s comes from CUDA, which --cards leaves alone%s", field->name,
+        die("%s comes from CUDA, which --cards does not use%s", field->name,
             field == FIELD_NAMED(device_count) ? "; pci_gpu_count counts the cards" : "");
 }
 

@@ -169,10 +169,10 @@ struct comparison *compare(const struct verdicts *verdicts, const struct compare
         set_side_by_side(comparison, choose_fields(verdicts, options, TRAIT_VARIES));
 
     if (comparison->outlier_count)
-        comparison->results = failure_new(CAUSE_hosts_differ,
-                                          arena_printf("%s unlike the others of the same model: %s",
-                                                       plural(comparison->odd_hosts.count, "host"),
-                                                       hostlist_fold(comparison->odd_hosts)));
+        comparison->results = failure_new(
+            CAUSE_hosts_differ, arena_printf("%s different from the others of the same model: %s",
+                                             plural(comparison->odd_hosts.count, "host"),
+                                             hostlist_fold(comparison->odd_hosts)));
     for (size_t i = 0; i < fields.count && options->chosen.count; i++)
         results_add(&comparison->results, check_stated(verdicts, fields.at[i]));
     return comparison;

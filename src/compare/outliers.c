@@ -118,7 +118,7 @@ static const char *odd_absence(struct search *search, const struct field *field,
                 search->most_attrs = MAX(search->most_attrs, count_attrs(search->members[i]->gpu));
     /* A deviceQuery report states about a third of what a driver answers. */
     search->is_mute[member] = 5 * count_attrs(subject->gpu) < search->most_attrs;
-    return search->is_mute[member] ? "it answers almost nothing" : NULL;
+    return search->is_mute[member] ? "the driver returns almost no attributes" : NULL;
 }
 
 /* Returns whether one of the members from first to end lacks the value for no grave reason. */

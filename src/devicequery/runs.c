@@ -111,7 +111,7 @@ static void close_run(struct run *run)
     close_block(run);
     if (has_died(run) || shows_none)
         host_of(run)->report_gap =
-            shows_none ? "is cut before its first GPU" : "is cut before its result";
+            shows_none ? "ends before its first GPU" : "ends before its result";
 
     struct host *host = run->block.host;
     if (host && host->gpu_count)

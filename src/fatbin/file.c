@@ -71,6 +71,6 @@ const char *read_binary(struct reader *reader, uint64_t size)
     else if (has_magic(reader, file, "PK"))
         return "it is a wheel or another zip file; unpack it with unzip, and name the folder";
     else if (!read_object(reader, file))
-        return size ? "it is no program, library, object, archive or fat binary" : "it is empty";
+        return size ? "it is not a program, library, object, archive or fat binary" : "it is empty";
     return NULL;
 }

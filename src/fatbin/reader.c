@@ -15,7 +15,7 @@ bool span_within(struct span whole, uint64_t offset, uint64_t size, struct span 
 
 bool malformed(struct reader *reader, const char *why)
 {
-    reader->error = or_else(reader->error, arena_printf("it is cut or malformed: %s", why));
+    reader->error = or_else(reader->error, arena_printf("it is truncated or malformed: %s", why));
     return false;
 }
 
@@ -31,7 +31,7 @@ bool read_at(struct reader *reader, struct span span, uint64_t offset, void *to,
     ssize_t got = pread(reader->fd, to, size, (off_t)span.start);
     if (got < 0)
         reader->error = strerror(errno);
-    return got == (ssize_t)size || malformed(reader, "it is shorter than its size");
+    return got == (ssize_t)size || malformed(reader, "it became shorter while it was read");
 }
 
 void finder_start(struct finder *finder, struct span span, const char *bytes, size_t size,

@@ -2,9 +2,9 @@
 
 #include "base/str.h"
 
-#define LIST_GPUS "use -s, or --cards -a index,name,uuid to leave CUDA alone"
+#define LIST_GPUS "use -s, or --cards -a index,name,uuid to avoid starting CUDA"
 #define SELECT "use -d, whose indexes are CUDA's; a UUID or a PCI address means the same to both"
-#define NVML "only nvidia-smi has it, since CUDA does not tell"
+#define NVML "only nvidia-smi has it, because CUDA does not report it"
 
 static const char *const synonyms[][2] = {
     {"gpu_name", "name"},
@@ -23,7 +23,7 @@ static const char *const advice[][2] = {
      "use device_count for the GPUs that CUDA sees, or pci_gpu_count for those on the bus"},
     {"memory.total", "use total_memory_mib or total_memory, which is a little smaller: it is what "
                      "CUDA can address"},
-    {"memory.free", "use free_memory, in bytes, which takes a context"},
+    {"memory.free", "use free_memory, in bytes, which runs the self-test"},
     {"pci.bus", "use pci_bus_id, which is decimal"},
     {"pci.device", "use pci_device_id, which is decimal"},
     {"pci.domain", "use pci_domain_id, which is decimal"},
@@ -36,7 +36,7 @@ static const char *const advice[][2] = {
     {"clocks.max.memory", "use memory_clock_rate, in kHz"},
     {"ecc.mode.current", "use ecc_enabled, which is 0 or 1"},
     {"mig.mode.current", "use mig, which is 1 for an instance"},
-    {"gpu_serial", "use serial, which the kernel logs only beside an Xid"},
+    {"gpu_serial", "use serial, which is known only once the kernel has logged an Xid"},
     {"memory.used", NVML},
     {"memory.reserved", NVML},
     {"pstate", NVML},

@@ -55,15 +55,15 @@ static const char *identify(const char *sample)
     if (!*start)
         return "it is empty";
     if (*start == '{' || (*start == '[' && *skip_spaces(start + 1) == '{'))
-        return "it is JSON, which holds answers and not the facts behind them" INSTEAD;
+        return "it is JSON, not a snapshot" INSTEAD;
     if (is_csv_header(start))
-        return "it is CSV, which holds answers and not the facts behind them" INSTEAD;
+        return "it is CSV, not a snapshot" INSTEAD;
     if (starts_with(start, "CUPROBE_") || starts_with(start, "# HELP cuprobe_"))
         return "it is cuprobe's env or prometheus output" INSTEAD;
     if (strstr(start, "NVIDIA-SMI") || strstr(start, "NVSMI LOG"))
         return "it is nvidia-smi's output" INSTEAD;
     if (strstr(start, LINE_MAGIC "1") || find_nocase(start, "CUDA Device Query"))
-        return "it is cut, or has lost its line breaks";
+        return "it is truncated, or has lost its line breaks";
     return "it holds no snapshot and no deviceQuery report";
 }
 

@@ -79,8 +79,9 @@ const char *host_shortage(const struct gpu *gpu)
         (call == CALL_cuMemAllocHost_v2 || call == CALL_cuInit))
         return call == CALL_cuInit ? SHORT_OF_MEMORY : "pinned memory";
     /* The same worker had started for the probe, so this is not the GPU's doing. */
-    return error->start_error ? arena_printf("the means to start a worker (%s)", error->start_error)
-                              : NULL;
+    return error->start_error
+               ? arena_printf("resources to start a worker process (%s)", error->start_error)
+               : NULL;
 }
 
 bool ran_out_of_time(const struct gpu *gpu)

@@ -22,7 +22,7 @@ static void write_totals(const struct output_context *output)
     if (found->untested_hosts.count)
         fprintf(output->out, ", %zu untested", found->untested_hosts.count);
     if (found->lone_hosts.count)
-        fprintf(output->out, ", %zu compared with nothing", found->lone_hosts.count);
+        fprintf(output->out, ", %zu with no similar host", found->lone_hosts.count);
     fputc('\n', output->out);
 }
 
@@ -126,7 +126,7 @@ void write_compare_text(const struct output_context *output)
 
     write_totals(output);
     write_section(output, "Alike", groups_of_hosts(found, false));
-    write_section(output, "Compared with nothing", groups_of_hosts(found, true));
+    write_section(output, "No similar host to compare with", groups_of_hosts(found, true));
     write_section(output, "With an untested GPU", hostlist_grid(found->untested_hosts, STYLE_WARN));
     write_section(output, "Odd", odd_hosts(found));
     write_section(output, "Failed", failed_hosts(found));

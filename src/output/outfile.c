@@ -106,8 +106,9 @@ static void set_alarm(const struct outfile *outfile, int64_t deadline)
     sigset_t alarm;
 
     open_file = outfile;
-    timeout_message = arena_printf("cuprobe: timeout: %s took no output by the deadline\n",
-                                   printable(outfile->path));
+    timeout_message =
+        arena_printf("cuprobe: timeout: %s did not accept the output by the deadline\n",
+                     printable(outfile->path));
     sigemptyset(&alarm);
     sigaddset(&alarm, SIGALRM);
     sigprocmask(SIG_UNBLOCK, &alarm, NULL);

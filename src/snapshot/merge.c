@@ -140,7 +140,7 @@ static const char *check_lines(const struct partial *partial)
     int64_t distinct = 0;
 
     if (!partial->closing)
-        return "it was cut before its closing line";
+        return "its closing line is missing";
     qsort(partial->line_ids, partial->line_count, sizeof *line_ids, line_id_order);
     for (size_t i = 0; i < partial->line_count; i++)
         if (line_ids[i].number > partial->closing)

@@ -97,5 +97,5 @@ void launch_worker(const void *argument)
         try_exec(stage_in_memory(), launch);
     for (size_t i = 0; i < COUNT(folders); i++)
         try_exec(stage_in_folder(folders[i]), launch);
-    give_up("it may run neither from memory nor from a temporary file", errno);
+    give_up("this system does not allow it to run from memory or from a temporary file", errno);
 }

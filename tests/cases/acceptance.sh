@@ -24,7 +24,7 @@ test_in_full_the_link_is_held_against_both_its_ends() {
     node 1
     put "$(card 0)/current_link_speed" '16.0 GT/s PCIe'
     health 0
-    has err 'the port above it is unknown'
+    has err 'its upstream PCIe port is unknown'
     port 16 16.0
     health 0
     shows 'pass link'

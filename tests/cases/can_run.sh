@@ -192,7 +192,7 @@ test_bad_files_get_no_verdict() {
     # shellcheck disable=SC2046
     fatbin many $(seq -f sm_%g 100 170)
     for pair in 'junk.o=no valid container' 'torch.whl=unpack it' 'absent=No such file' '/dev/zero=regular file' \
-        'profile=no program' 'many=limit of 64'; do
+        'profile=not a program' 'many=limit of 64'; do
         run 2 --can-run "${pair%%=*}"
         cause bad-input "${pair#*=}"
     done

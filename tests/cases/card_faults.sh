@@ -17,7 +17,7 @@ test_machines_from_public_reports() {
     rebuilt prime-select 100 550.67
     diagnosed 5 module-not-loaded '/lib/modprobe.d/blacklist-nvidia.conf blacklists' 'prime-select nvidia'
     rebuilt secure-boot-then-nouveau 100 470.74
-    diagnosed 5 module-not-loaded 'Secure Boot rejected' 'and so nouveau'
+    diagnosed 5 module-not-loaded 'Secure Boot rejected' 'so the GPU is bound to nouveau'
     lacks err Blacklist
 
     rebuilt jetson-group 100 1.1

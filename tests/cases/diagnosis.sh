@@ -161,7 +161,7 @@ test_why_the_module_is_absent() {
     rm -r root/sys/kernel
     put sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c '\006\000\000\000\001'
     bind 0 nouveau
-    diagnosed 5 module-not-loaded 'Secure Boot rejects it, and so nouveau has the GPU'
+    diagnosed 5 module-not-loaded 'Secure Boot rejects it, so the GPU is bound to nouveau'
     # A module that found nouveau there was not rejected.
     logged 9 'NVRM: GPU 0000:00:06.0 is already bound to nouveau.'
     diagnosed 5 other-driver-bound Blacklist
@@ -208,7 +208,7 @@ test_permission_denied() {
     fake_machine 2
     init_fails 100
     opening_gives EACCES nvidiactl
-    diagnosed 5 permission-denied '/dev/nvidiactl may not be opened (EACCES)'
+    diagnosed 5 permission-denied '/dev/nvidiactl cannot be opened (EACCES)'
     opening_gives EPERM nvidia0 nvidia1
     diagnosed 5 permission-denied EPERM cgroup
     # A scheduler's cgroup denies the GPUs of other jobs.

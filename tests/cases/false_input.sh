@@ -23,7 +23,7 @@ test_a_dead_link_is_odd() {
 test_a_gpu_that_answers_almost_nothing_is_odd() {
     sed -E '/^cuprobe.1 gpu002 .* gpu1 [0-9]/s/ [0-9]{2,}=[-0-9]+//g' "$FAILING/three.snap" > fleet
     run 1 --from fleet --compare
-    shows '1 odd' 'it answers almost nothing'
+    shows '1 odd' 'the driver returns almost no attributes'
     same "$(grep -c gpu002 out)" 1
 }
 
@@ -35,7 +35,7 @@ test_one_swapped_gpu_is_odd() {
     # Neither of two hosts is in a larger group.
     grep -v gpu001 "$FAILING/own-group.snap" > two
     run 0 --from two --compare
-    shows '2 compared with nothing'
+    shows '2 with no similar host'
 
     fake_machine 3
     fake_driver gpu 'name Tesla T4' gpu
@@ -50,7 +50,7 @@ test_one_swapped_gpu_is_odd() {
 test_what_was_not_compared_is_not_alike() {
     needs jq
     run 0 --from "$FAILING/own-group-mig.snap" --compare
-    same "$(sed -n '/^Alike/,/^$/p' out | grep -c gpu003) $(sed -n '/^Compared with nothing/,$p' out | grep -c gpu003)" '0 1'
+    same "$(sed -n '/^Alike/,/^$/p' out | grep -c gpu003) $(sed -n '/^No similar host to compare with/,$p' out | grep -c gpu003)" '0 1'
     run 0 --from "$FAILING/own-group-mig.snap" --compare --json
     json_is '[[.groups[].hosts[]], .uncompared]' '[["gpu001","gpu002"],["gpu003"]]'
 

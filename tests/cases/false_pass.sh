@@ -11,7 +11,7 @@ test_a_guard_asks_every_selected_gpu() {
     run 0 -r status=ok -d 0,7
     fake_driver gpu 'on cuDeviceGetName@1 fail 801' 'on cuDeviceGetAttribute@1 fail 1' 'on cuDeviceComputeCapability fail 801'
     run 5 -r status=ok
-    cause unknown 'neither a name nor any attribute'
+    cause unknown 'no name and no attributes'
 }
 
 test_only_an_unknown_question_is_unavailable() {
@@ -56,7 +56,7 @@ test_a_shortage_of_pinned_memory() {
     fake_driver '16 2' 'on cuMemAllocHost_v2 fail 2'
     run 8 -a test,measured_bandwidth_gbs,measured_h2d_gbs
     out_is 'pass|3000.0|n/a'
-    cause host-shortage 'passed the test' 'host lacks pinned memory'
+    cause host-shortage 'passed the self-test' 'host lacks pinned memory'
     lacks err 'no free memory'
 }
 
@@ -93,7 +93,7 @@ test_a_test_passes_only_if_it_reported_its_end() {
         sed "$change" n1.snap > changed
         run 1 --from changed -a test
         out_is fail
-        cause test-failed 'did not report its end'
+        cause test-failed 'ended without a result'
     done
 }
 

@@ -77,7 +77,7 @@ test_off_the_loaders_path() {
     off_path='mount -t tmpfs none /run; mkdir -p /run/opengl-driver/lib
         cp "$BUILD/fake/libcuda.so.1" /run/opengl-driver/lib; exec ./cuprobe --sysroot root "$@"'
     expect 0 unshare -Urm sh -ec "$off_path" sh -a name
-    has err 'note: /run/opengl-driver/lib/libcuda.so.1 is off'
+    has err 'note: /run/opengl-driver/lib/libcuda.so.1 is not on'
     for flags in --test '-r device_count=1'; do
         # shellcheck disable=SC2086
         expect 3 unshare -Urm sh -ec "$off_path" sh $flags

@@ -54,7 +54,7 @@ test_nvidia_uvm_is_absent() {
     diagnosed 5 unknown
 
     rebuilt uvm-unknown-symbol 999 450.102.04
-    diagnosed 5 uvm-unavailable 'does not suit the kernel 5.10.10-surface' 'again does not help'
+    diagnosed 5 uvm-unavailable 'is not compatible with kernel 5.10.10-surface' 'again does not help'
     lacks err nvidia-modprobe
     put sys/module/nvidia_uvm/version 450.102.04
     put dev/nvidia-uvm ''
@@ -104,7 +104,7 @@ test_who_denies_a_container_its_nodes() {
     chmod 666 root/dev/nvidia*
     diagnosed 5 permission-denied SELinux label=disable
     rm root/proc/self/attr/current
-    diagnosed 5 permission-denied 'though its mode allows it'
+    diagnosed 5 permission-denied 'although its file permissions allow it'
     lacks err label=disable
 }
 

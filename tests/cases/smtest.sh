@@ -59,7 +59,7 @@ test_what_was_not_tested_is_a_note() {
     fake_driver '16 4' 'reached_sms 3'
     run 0 -a smtest_units
     out_is 0
-    has err 'reached only 3 of 4 SMs'
+    has err 'ran on only 3 of 4 SMs'
 }
 
 test_each_pass_has_new_operands() {

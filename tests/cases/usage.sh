@@ -50,14 +50,14 @@ name|unexpected argument 'name'
 -r warp_size=32GiB|takes none
 -r total_memory>80G|KB, MB, GB, TB, KiB
 -r clock_rate>1GiB|kHz, MHz, GHz
--r total_memory>99999999999999999999|overflows
--r total_memory>9999999999TiB|overflows
+-r total_memory>99999999999999999999|too large
+-r total_memory>9999999999TiB|too large
 -r total_memory>1,5GiB|not a unit
 -r ecc_enabled=maybe|yes or no
 -r compute_mode=shared|2=prohibited
 -r warp_size=name|not a number
 -r cuda_version>=12.x|not a version
--r cuda_version>=99999999999999999999|overflows
+-r cuda_version>=99999999999999999999|too large
 -r maxGridSize>1|3 fields
 -s -A|--summary conflicts with --all
 -A -a name|conflicts

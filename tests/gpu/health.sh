@@ -111,7 +111,7 @@ test_beside_a_job_health_takes_no_context() {
     shows 'not run: another CUDA program is running'
     for test in --memtest '--burn 1' --health=full; do
         expect 8 ./hog 3000 "./cuprobe -d 0 $test"
-        cause gpu-busy 'left alone'
+        cause gpu-busy 'was not tested'
     done
 }
 

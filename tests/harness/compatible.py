@@ -32,6 +32,8 @@ def in_order(old, new, matches=str.__eq__):
 
 
 def sample_extends(old, new):
+    if old.startswith("# HELP "):
+        return old.split()[:3] == new.split()[:3]
     return old == new or ("_info{" in old and new.startswith(old[: -len("} 1")] + ","))
 
 
@@ -41,7 +43,7 @@ def variable_matches(old, new):
 
 def without_prose(lines):
     rows = list(csv.reader(lines))
-    prose = [at for at, name in enumerate(rows[0]) if name in ("message", "fix")]
+    prose = [at for at, name in enumerate(rows[0]) if name in ("message", "fix", "meaning")]
     return [",".join(str(bool(cell)) if at in prose else cell for at, cell in enumerate(row)) for row in rows]
 
 
@@ -51,7 +53,7 @@ def compatible(flags, old, new):
         new = new[: len(old) - 1] + [""]
     if "--json" in words:
         return json_extends(*([json.loads(line) for line in side if line] for side in (old, new)))
-    if "csv" in words and "--can-run" in words:
+    if "csv" in words and ("--can-run" in words or "--list" in words):
         old, new = without_prose(old), without_prose(new)
     if "csv" in words and "-a" not in words and "-s" not in words:
         old, new = list(csv.reader(old)), list(csv.reader(new))

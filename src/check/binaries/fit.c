@@ -222,7 +222,7 @@ struct fit find_fit(const struct binary *binary, const struct gpu_kind *kind)
     } else if (runtime && driver == UNKNOWN && fit.runs > RUNS_NO_CODE && fit.runs < RUNS_UNKNOWN) {
         fit.runs = RUNS_UNKNOWN;
         fit.why_unknown = arena_printf(
-            "its code fits, but it needs a driver for CUDA %s, and the driver is unknown",
+            "it has code for this GPU, but needs a driver for CUDA %s, and the driver is unknown",
             release_text(runtime));
     }
     return fit;

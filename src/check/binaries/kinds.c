@@ -23,9 +23,9 @@ const char *describe_host(const char *text, struct fit_options *options)
         return "it takes a compute capability with its dot, as in 8.6 or 8.6,cuda=12.2";
     kind.capability = (struct capability){(int)major, (int)minor};
     if (!is_possible_capability(kind.capability))
-        return arena_printf(
-            "no GPU has compute capability %s; cuprobe -a compute_capability prints a machine's",
-            trimmed(parts[0]));
+        return arena_printf("no GPU has compute capability %s; cuprobe -a compute_capability "
+                            "prints the value for this machine",
+                            trimmed(parts[0]));
 
     if (parts[1]) {
         const char *version = trimmed(parts[1]);
@@ -37,7 +37,7 @@ const char *describe_host(const char *text, struct fit_options *options)
             (newest_ptx(1000 * major + 10 * minor) == UNKNOWN &&
              1000 * major + 10 * minor < newest_release()))
             return "cuda= takes the driver's version of CUDA, such as 12.2; cuprobe -a "
-                   "cuda_version prints a machine's";
+                   "cuda_version prints the value for this machine";
         kind.cuda_version = 1000 * major + 10 * minor;
         kind.has_new_driver = false;
     }

@@ -97,7 +97,7 @@ const char *explain_too_old(const struct host *host, const struct card_state *st
                             title(state), event->detail);
     if (!capability.major && state->card->device_id >= 0 &&
         state->card->device_id < FIRST_MAXWELL_ID && branch_of(host) > 470)
-        return arena_printf("%s is too old for driver %s: it is no newer than Kepler", title(state),
+        return arena_printf("%s is too old for driver %s: it is Kepler or older", title(state),
                             driver_version(host));
     return NULL;
 }

@@ -36,7 +36,7 @@ static const char *denied_with(const struct host *host, int error)
 
     if (!evidence_decides(host) || !node || node->error != error)
         return NULL;
-    return arena_printf("/dev/%s may not be opened (%s)", node->name, open_error_name(node->error));
+    return arena_printf("/dev/%s cannot be opened (%s)", node->name, open_error_name(node->error));
 }
 
 const char *explain_denied_by_mode(const struct host *host)
@@ -56,15 +56,16 @@ const char *explain_denied_by_policy(const struct host *host)
 {
     const char *denial = denied_with(host, EACCES);
 
-    return denial && mode_allows(host) ? arena_printf("%s, though its mode allows it", denial)
-                                       : NULL;
+    return denial && mode_allows(host)
+               ? arena_printf("%s, although its file permissions allow it", denial)
+               : NULL;
 }
 
 const char *explain_denied_by_selinux(const struct host *host)
 {
     const char *denial = host->selinux_container == 1 ? explain_denied_by_policy(host) : NULL;
 
-    return denial ? arena_printf("%s: SELinux keeps this container from it", denial) : NULL;
+    return denial ? arena_printf("%s: SELinux denies this container access to it", denial) : NULL;
 }
 
 const char *explain_denied_to_rootless(const struct host *host)
@@ -145,7 +146,7 @@ const char *explain_uvm_unknown_symbol(const struct host *host)
     if (!evidence_decides(host) || host->uvm_loaded == 1 || !event)
         return NULL;
     return arena_printf(
-        "nvidia_uvm does not suit the kernel %s, and cannot load: it needs the unknown symbol %s",
+        "nvidia_uvm is not compatible with kernel %s: it needs the unknown symbol %s",
         or_else(host->kernel_version, "that runs"), or_else(event->detail, "that the log names"));
 }
 

@@ -9,7 +9,7 @@
 const char *explain_incomplete(const struct host *host)
 {
     return host->damage
-               ? arena_printf("the snapshot in %s is not whole: %s", host->origin, host->damage)
+               ? arena_printf("the snapshot in %s is incomplete: %s", host->origin, host->damage)
                : NULL;
 }
 
@@ -113,7 +113,7 @@ const char *explain_mps(const struct host *host)
 
     if (error < CUDA_ERROR_MPS_CONNECTION_FAILED || error > CUDA_ERROR_MPS_MAX_CONNECTIONS_REACHED)
         return NULL;
-    return arena_printf("the MPS daemon at %s takes no client (%s)",
+    return arena_printf("the MPS daemon at %s refuses clients (%s)",
                         or_else(host->CUDA_MPS_PIPE_DIRECTORY, "/tmp/nvidia-mps"),
                         cuda_error_name(error));
 }

@@ -59,7 +59,8 @@ const char *environment_hides_all(const struct host *host)
             : index >= 0 && (!reachable_gpus(host) || index < (int64_t)reachable_gpus(host)))
         return NULL;
     return arena_printf(
-        "CUDA_VISIBLE_DEVICES starts with '%s', which names no GPU and so hides them all", first);
+        "CUDA_VISIBLE_DEVICES starts with '%s', which is not a GPU here, so all GPUs are hidden",
+        first);
 }
 
 const char *environment_mistake(const struct host *host)

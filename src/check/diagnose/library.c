@@ -95,7 +95,7 @@ const char *explain_off_path(const struct host *host)
 {
     if (is_error(host->error) || host->libcuda_off_path != 1)
         return NULL;
-    return arena_printf("%s is off the loader's path, so CUDA programs will not find it",
+    return arena_printf("%s is not on the library search path, so CUDA programs will not find it",
                         library(host));
 }
 

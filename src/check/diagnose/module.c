@@ -23,7 +23,7 @@ static const char *with_symptom(const struct host *host, const char *message)
     const struct card *taken = count_cards(host).foreign;
 
     return taken && is_display_driver(taken->driver)
-               ? arena_printf("%s, and so %s has the GPU", message, taken->driver)
+               ? arena_printf("%s, so the GPU is bound to %s", message, taken->driver)
                : message;
 }
 
@@ -65,7 +65,7 @@ const char *explain_secure_boot(const struct host *host)
     if (host->secure_boot == 1 && host->module_built == 1)
         return with_symptom(
             host,
-            "the nvidia module is built and not loaded, most likely since Secure Boot rejects it");
+            "the nvidia module is built and not loaded, probably because Secure Boot rejects it");
     return NULL;
 }
 
@@ -96,7 +96,7 @@ const char *explain_no_module(const struct host *host)
 /* Beside an NVSwitch the module stays loaded though it has turned every GPU down. */
 const char *explain_nothing_bound(const struct host *host)
 {
-    return none_is_bound(host) ? arena_printf("%s, and the nvidia module has taken no GPU",
+    return none_is_bound(host) ? arena_printf("%s, and the nvidia module is not bound to any GPU",
                                               probe_error_summary(host))
                                : NULL;
 }
@@ -124,8 +124,9 @@ const char *explain_module_unknown_symbol(const struct host *host)
     if (!event)
         return NULL;
     return with_symptom(
-        host, arena_printf(
-                  "the nvidia module does not suit the kernel %s: it needs the unknown symbol %s",
-                  or_else(host->kernel_version, "that runs"),
-                  or_else(event->detail, "that the log names")));
+        host,
+        arena_printf(
+            "the nvidia module is not compatible with kernel %s: it needs the unknown symbol %s",
+            or_else(host->kernel_version, "that runs"),
+            or_else(event->detail, "that the log names")));
 }

@@ -46,7 +46,7 @@ const char *explain_jetson_denied(const struct host *host)
 
     if (!is_tegra(host) || !node || host->error->code == UNKNOWN)
         return NULL;
-    return arena_printf("/dev/%s of this Jetson may not be opened (%s)", node->name,
+    return arena_printf("/dev/%s of this Jetson cannot be opened (%s)", node->name,
                         open_error_name(node->error));
 }
 
@@ -65,7 +65,7 @@ const char *explain_confidential(const struct host *host)
 {
     if (!error_is(host, CUDA_ERROR_SYSTEM_NOT_READY) || host->confidential != 1)
         return NULL;
-    return "this is a confidential guest, and its GPU has not been set ready";
+    return "this is a confidential VM, and its GPU has not been marked as ready";
 }
 
 const char *explain_jetson_firmware(const struct host *host)

@@ -59,7 +59,7 @@ struct result *check_copies(const struct health *health)
 
             if (!why_link_is_unjudged(subject))
                 return too_slow(health, CAUSE_copies_slow, text);
-            note = result_new(OUTCOME_NOTE, "%s; not judged, because %s", text,
+            note = result_new(OUTCOME_NOTE, "%s; not checked, because %s", text,
                               why_link_is_unjudged(subject));
         }
         if (is_under(own, LEAST_PERCENT_OF_LIKE_GPU, best))

@@ -56,7 +56,7 @@ static struct result *check_floor(const struct health *health, const struct floo
     struct value rate = field_value(field, subject), peak = field_value(peak_field, subject);
 
     if (!is_known(rate) || peak.number <= 0)
-        return result_new(OUTCOME_NOTE, "its %s was not judged, because %s", floor->name,
+        return result_new(OUTCOME_NOTE, "its %s was not checked, because %s", floor->name,
                           is_known(rate) ? "its peak is unknown" : "it was not measured");
 
     /* A measured rate is in tenths. */
@@ -68,7 +68,7 @@ static struct result *check_floor(const struct health *health, const struct floo
                                     floor->name, subject_title(subject), value_short(field, rate),
                                     floor->percent, value_short(peak_field, peak));
     if (why_unjudged(subject))
-        return result_new(OUTCOME_NOTE, "%s; not judged, because %s", text, why_unjudged(subject));
+        return result_new(OUTCOME_NOTE, "%s; not checked, because %s", text, why_unjudged(subject));
     return too_slow(health, CAUSE_gpu_slow, text);
 }
 

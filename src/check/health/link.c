@@ -21,8 +21,9 @@ struct result *check_link(const struct health *health)
     const char *found =
         arena_printf("x%" PRId64 " at PCIe %" PRId64 " under load", width, generation);
     if (why_link_is_unjudged(subject) || most_width == UNKNOWN || most_generation == UNKNOWN)
-        return result_new(OUTCOME_NOTE, "%s; not judged, because %s", found,
-                          or_else(why_link_is_unjudged(subject), "its own limits are unknown"));
+        return result_new(
+            OUTCOME_NOTE, "%s; not checked, because %s", found,
+            or_else(why_link_is_unjudged(subject), "the GPU's maximum link is unknown"));
     if (width < most_width || generation < most_generation)
         return failure_new(
             CAUSE_link_degraded,
@@ -47,7 +48,7 @@ struct result *check_uplink(const struct health *health)
                      subject_title(health->subject), or_else(gpu->uplink, "?"), gpu->uplink_width,
                      gpu->uplink_gen, gpu->uplink_max_width, gpu->uplink_max_gen);
     if (why_link_is_unjudged(health->subject))
-        return result_new(OUTCOME_NOTE, "%s; not judged, because %s", found,
+        return result_new(OUTCOME_NOTE, "%s; not checked, because %s", found,
                           why_link_is_unjudged(health->subject));
     return failure_new(CAUSE_link_degraded, found);
 }

@@ -44,7 +44,7 @@ struct result *check_card_log(const struct health *health)
     if (!xid)
         return NULL;
     if (!event_stands(health->host, xid))
-        return result_new(OUTCOME_PASS, "the last was %s; since then %s%s", event_text(xid),
+        return result_new(OUTCOME_PASS, "last Xid was %s; since then %s%s", event_text(xid),
                           xid->reloaded == 1 ? "the module was loaded" : "the GPU ",
                           xid->reloaded == 1 ? ""
                           : xid->lifted && !streq(xid->lifted, "recovered")
@@ -53,5 +53,5 @@ struct result *check_card_log(const struct health *health)
     return result_new(find_xid(xid->code).rule == XID_NONE || streq(xid->detail, RECOVERED)
                           ? OUTCOME_PASS
                           : OUTCOME_NOTE,
-                      "the last was %s; no action needed", event_text(xid));
+                      "last Xid was %s; no action needed", event_text(xid));
 }

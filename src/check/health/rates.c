@@ -20,7 +20,7 @@ const char *why_link_is_unjudged(const struct subject *subject)
         return "this is a virtual machine";
     if (link_lanes(subject->card->port_max_width) == UNKNOWN ||
         link_generation(subject->card->port_max_speed) == UNKNOWN)
-        return "the port above it is unknown";
+        return "its upstream PCIe port is unknown";
     return NULL;
 }
 

@@ -59,6 +59,15 @@ static struct result *named(const char *check, struct result *result)
     return result;
 }
 
+/* A note gets its GPU's name when it is printed. */
+static struct result *as_note(const struct result *failure, const struct subject *subject)
+{
+    const char *text = failure->message;
+
+    return result_new(OUTCOME_NOTE, skip_prefix(&text, gpu_title(subject->gpu)) ? "it%s" : "%s",
+                      text);
+}
+
 struct result *check_stages(const struct health *health)
 {
     const struct subject *subject = health->subject;
@@ -85,7 +94,7 @@ struct result *check_stages(const struct health *health)
                 subject_title(subject)));
     /* A busy GPU is healthy, but is not accepted without the tests that need an idle one. */
     if (verdict && verdict->status == STATUS_BUSY && only_light)
-        verdict = result_new(OUTCOME_NOTE, "%s", verdict->message);
+        verdict = as_note(verdict, subject);
     else if (verdict && verdict->status != STATUS_BUSY)
         verdict->check = stopped_at;
     else if (!stage_was_asked(subject->gpu, STAGE_TEST))

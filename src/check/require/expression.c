@@ -53,7 +53,7 @@ static const char *one_field(const char *name, const struct field **field)
         return error;
     *field = found.at[0];
     return found.count == 1 ? NULL
-                            : arena_printf("%s is %zu fields; name one, such as %s", name,
+                            : arena_printf("%s stands for %zu fields; name one, such as %s", name,
                                            found.count, (*field)->name);
 }
 
@@ -67,7 +67,7 @@ static const char *apply_suffix(const char *text, struct requirement *requiremen
             continue;
         if (streq_nocase(text, suffix->text))
             return decimal_scale(&requirement->number, suffix->factor) ? NULL
-                                                                       : "the number overflows";
+                                                                       : "the number is too large";
         strvec_push(&known, suffix->text);
     }
     return arena_printf("'%s' is not a unit of %s, which takes %s", text, field->name,
@@ -107,12 +107,13 @@ static const char *parse_number(const char *text, struct requirement *requiremen
     const char *at = text;
 
     if (requirement->accepts == IS_PART)
-        return arena_printf("~ looks into text, and %s is a number", requirement->field->name);
+        return arena_printf("~ works only on text, and %s is a number", requirement->field->name);
     if (!is_digit(text[strspn(text, "-.")]))
         return parse_word(text, requirement);
     if (skip_prefix_nocase(&at, "0x") ? !parse_digits(&at, 16, &requirement->number.whole)
                                       : !parse_decimal(&at, &requirement->number))
-        return arena_printf("'%s' overflows, has more than six decimals, or is no number", text);
+        return arena_printf("'%s' is not a number, is too large, or has more than six decimals",
+                            text);
     return *at ? apply_suffix(skip_spaces(at), requirement) : NULL;
 }
 
@@ -130,7 +131,7 @@ static const char *parse_text(const char *text, struct requirement *requirement)
     if (field->unit == UNIT_VERSION)
         return is_version(text)
                    ? NULL
-                   : arena_printf("'%s' is not a version such as 12.4, or it overflows", text);
+                   : arena_printf("'%s' is not a version such as 12.4, or it is too large", text);
     if (orders)
         return arena_printf("%s is text, which has no order; use =, != or ~", field->name);
     if (field == FIELD_NAMED(pci_address) && pci_address_parse(text, address))
@@ -147,8 +148,8 @@ const char *requirement_parse(const char *text, struct requirement *requirement)
 
     *requirement = (struct requirement){.typed = trimmed(text), .sign = sign, .value = value};
     if (!*sign)
-        return "it has no operator; write FIELD OP VALUE, and quote it, since a shell takes > for "
-               "a redirection";
+        return "it has no operator; write FIELD OP VALUE, and quote it, because the shell reads > "
+               "as a redirection";
     for (size_t i = 0; i < COUNT(signs); i++)
         if (streq(sign, signs[i].text))
             requirement->accepts = signs[i].accepts;

@@ -162,7 +162,8 @@ static const char *range_mistake(const struct requirement *requirement)
         return arena_printf("%s: the field takes %s", requirement->typed, field->constants);
     if (field->id == ATTR_COMPUTE_CAPABILITY_MAJOR &&
         (value.number >= 20 || requirement->number.millionths))
-        return arena_printf("%s: that is no major number; did you mean compute_capability%s%s?",
+        return arena_printf("%s: the major number is only the part before the dot; did you mean "
+                            "compute_capability%s%s?",
                             requirement->typed, requirement->sign,
                             requirement->number.millionths
                                 ? requirement->value
