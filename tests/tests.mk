@@ -83,9 +83,13 @@ OTHER_CODE := attrs.h $(wildcard src/*/*.h src/*/*/*.h tests/*/*.h tests/*/*/*.h
 SCRIPTS := .ci/run $(wildcard man/*.sh packaging/*.sh tests/*/*.sh demo/*.sh contrib/*/*.sh \
 	contrib/*/*/*.sh contrib/*/*.bash contrib/*/*.nhc)
 
+# The analyzer's own limit for a function, 225000, takes minutes longer.
+ANALYZER_NODES ?= 20000
+
 lint:
 	clang-format --dry-run --Werror $(C_FILES) $(OTHER_CODE)
 	printf '%s\n' $(C_FILES) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy --quiet {} -- $(BASE_FLAGS) -fno-caret-diagnostics -DWORKER_IMAGE='"worker"'
+		clang-tidy --quiet {} -- $(BASE_FLAGS) -fno-caret-diagnostics -DWORKER_IMAGE='"worker"' \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 	shellcheck -x $(SCRIPTS)
 	mandoc -T lint -W warning $(MANUALS:%=man/%)

@@ -70,16 +70,21 @@ static void put_health(struct family family, bool of_errors)
     const struct verdicts *verdicts = family.output->verdicts;
     const struct result *of_run = gravest_failure(verdicts->results);
 
-    for (size_t i = of_run ? 0 : 1; i <= (of_run && verdicts->count == 1 ? 0 : verdicts->count);
-         i++) {
-        const struct verdict *verdict = i ? &verdicts->hosts[i - 1] : NULL;
-
-        if (verdict && (of_errors ? !host_failure(verdict) : !host_status(verdict)))
-            continue;
-        begin_sample(&family, verdict ? &verdict->self : NULL);
+    if (of_run) {
+        begin_sample(&family, NULL);
         if (of_errors)
-            label(&family, "cause", verdict ? host_status(verdict) : of_run->cause);
-        end_sample(&family, of_errors || (verdict && host_is_sound(verdict)));
+            label(&family, "cause", of_run->cause);
+        end_sample(&family, of_errors);
+    }
+    for (size_t i = 0; i < verdicts->count && !(of_run && verdicts->count == 1); i++) {
+        const struct verdict *verdict = &verdicts->hosts[i];
+
+        if (of_errors ? !host_failure(verdict) : !host_status(verdict))
+            continue;
+        begin_sample(&family, &verdict->self);
+        if (of_errors)
+            label(&family, "cause", host_status(verdict));
+        end_sample(&family, of_errors || host_is_sound(verdict));
     }
 }
 

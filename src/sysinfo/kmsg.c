@@ -61,7 +61,8 @@ static const char *read_address(const char *at, char address[static PCI_ADDRESS_
     memset(address, 0, PCI_ADDRESS_SIZE);
     for (size_t i = 0; i < length; i++)
         address[i] = lower(at[i]);
-    memcpy(address + length, has_function ? at + length : ".0", 2);
+    address[length] = '.';
+    address[length + 1] = *(has_function ? at + length + 1 : "0");
     return at + length + (has_function ? 2 : 0);
 }
 

@@ -8,7 +8,7 @@ port() {
 }
 
 test_in_full_every_test_runs() {
-    full='=full'
+    export full='=full'
     node 2
     port 16 32.0
     health 0
@@ -20,7 +20,7 @@ test_in_full_every_test_runs() {
 }
 
 test_in_full_the_link_is_held_against_both_its_ends() {
-    full='=full'
+    export full='=full'
     node 1
     put "$(card 0)/current_link_speed" '16.0 GT/s PCIe'
     health 0

@@ -272,7 +272,7 @@ test_a_described_host() {
     run 1 --can-run k --for 8.6,cuda=12.2 --for 9.0,cuda=12.2
     cause ptx-too-new 'Install a driver for CUDA 12.5 or later' 'with CUDA 11.8 to 12.2'
     run 1 --can-run k --for 7.5
-    for mistake in 86 sm_86 8.6, 8.6,9.0 8.6,cuda=12 8.6,cuda=535.104 8.6,cuda=11.9 8.6,driver=12.2 8.3 8.60; do
+    for mistake in 86 sm_86 '8.6,' 8.6,9.0 8.6,cuda=12 8.6,cuda=535.104 8.6,cuda=11.9 8.6,driver=12.2 8.3 8.60; do
         run 2 --can-run k --for "$mistake"
         has err "'$mistake'"
     done
@@ -333,9 +333,11 @@ END
         for size in 1 30 250 1000 4096; do
             head -c $size "$source" > plain
             for options in -1 -19 --fast=3 --target-compressed-block-size=64 --zstd=wlog=10 --stream-size=$size; do
-                zstd "$options" < plain | ./unpack zstd $size | cmp - plain || fail "$source $size $options"
+                zstd "$options" < plain | ./unpack zstd $size > unpacked
+                cmp plain unpacked || fail "$source $size $options"
             done
-            lz4 -l < plain | tail -c +9 | ./unpack lz4 $size | cmp - plain || fail "$source $size"
+            lz4 -l < plain | tail -c +9 | ./unpack lz4 $size > unpacked
+            cmp plain unpacked || fail "$source $size"
         done
     done
 }

@@ -118,7 +118,7 @@ test_since_leaves_out_old_faults_of_cards_that_work() {
 
 test_a_list_of_every_index_hides_nothing() {
     node 2 'count 1'
-    for list in 0,1 0,1,2,3 0,1, 1,0,x; do
+    for list in 0,1 0,1,2,3 '0,1,' 1,0,x; do
         expect 1 env CUDA_VISIBLE_DEVICES=$list ./cuprobe --sysroot root --health
         cause gpu-missing
     done

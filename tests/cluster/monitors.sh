@@ -55,7 +55,7 @@ plugin_keeps_the_protocol() {
     printf '#!/bin/sh\nFAKE_CUDA=/profile LD_LIBRARY_PATH=/driver exec %s "$@" --sysroot /root\n' "$(PATH=$PATH:/usr/sbin command -v chroot)" > bin/chroot
     chmod +x bin/chroot
     export PATH="$PWD/bin:/usr/local/bin:$PATH" HOST_ROOT="$PWD/host" CUDA_VISIBLE_DEVICES=
-    cd host
+    cd host || exit
     export FAKE_CUDA="$PWD/profile"
 
     node 2

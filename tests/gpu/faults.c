@@ -48,7 +48,9 @@ static void flip(CUdeviceptr start)
 
 static long setting(const char *name)
 {
-    return getenv(name) ? strtol(getenv(name), NULL, 10) : -1;
+    const char *text = getenv(name);
+
+    return text ? strtol(text, NULL, 10) : -1;
 }
 
 /* Each result passes through the register "value" on its way into the hash. */

@@ -96,7 +96,8 @@ static struct result *find_failure(const struct failing *failing)
 {
     const struct gpu_kind *kind = failing->kind;
     const struct fit *fit = failing->fit;
-    const char *file = fit->decider->needed_by ? base_name(fit->decider->name) : fit->decider->path;
+    const struct member *needed_by = fit->decider->needed_by;
+    const char *file = needed_by ? base_name(fit->decider->name) : fit->decider->path;
     const char *gpu = kind->name ? arena_printf("the %s", kind->name)
                                  : arena_printf("a GPU of compute capability %s",
                                                 or_else(capability_text(kind->capability), "?"));
@@ -109,7 +110,7 @@ static struct result *find_failure(const struct failing *failing)
     case LIBRARY_MISSING:
         return failure_new(CAUSE_library_missing,
                            arena_printf("%s was not found, and %s needs it", fit->decider->name,
-                                        fit->decider->needed_by->path));
+                                        (needed_by ? needed_by : fit->decider)->path));
     case RUNTIME_TOO_NEW:
         return failure_new(
             CAUSE_runtime_too_new,

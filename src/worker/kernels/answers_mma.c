@@ -73,7 +73,7 @@ static void multiply_on_volta(const struct fragment *a, const struct fragment *b
         for (int i = 0; i < 8; i++) {
             const uint32_t *row = a->at[(lane & 29) + (i & 2)];
             const uint32_t *column = b->at[(lane & 14) + (i & 1) + (i & 4) * 4];
-            double x[4], y[4];
+            double x[4] = {0}, y[4] = {0};
 
             unpack(unpack(x, row[0], F16, true), row[1], F16, true);
             unpack(unpack(y, column[0], F16, false), column[1], F16, false);
