@@ -56,7 +56,7 @@ test_a_shortage_of_pinned_memory() {
     fake_driver '16 2' 'on cuMemAllocHost_v2 fail 2'
     run 8 -a test,measured_bandwidth_gbs,measured_h2d_gbs
     out_is 'pass|3000.0|n/a'
-    cause host-shortage 'passed the self-test' 'host lacks pinned memory'
+    cause host-shortage 'passed the self-test' 'host is short of pinned memory'
     lacks err 'no free memory'
 }
 

@@ -69,7 +69,7 @@ test_naming_a_field_starts_no_heavy_test() {
     idle "log $PWD/calls"
     for field in memtest_errors burn_errors measured_clock_rate measured_peer_gbs; do
         run 2 -a "$field"
-        has err 'add --memtest to run it'
+        has err 'comes from a test; add --'
         run 2 -r "$field>=0"
     done
     [ ! -e calls ] || fail "the driver was loaded"

@@ -169,7 +169,7 @@ test_anything_else_is_refused() {
     ./cuprobe | head -n 4 > short
     : > nothing
     echo '| NVIDIA-SMI 580.178.04 |' > smi
-    for pair in zipped=compressed short=truncated nothing=empty smi=nvidia-smi cuprobe=binary .=directory; do
+    for pair in zipped=compressed short=ends nothing=empty smi=nvidia-smi cuprobe=binary .=directory; do
         run 2 --from "${pair%=*}"
         has err "${pair#*=}"
     done

@@ -73,7 +73,7 @@ name|unexpected argument 'name'
 --hosts a|only with --from
 --compare -f csv|no csv form
 --from x --hosts gpu[1-|no end
---from x --hosts gpu[9-1]|backwards
+--from x --hosts gpu[9-1]|ends below
 --from x --hosts gpu[1-999999999999]|limit of 100000
 --from x --hosts r[1-1000]n[1-1000]|limit of 100000
 --sysroot nowhere|No such file
