@@ -28,7 +28,7 @@ uninstall:
 DIST_CPUS ?= x86_64 aarch64
 dist_settings = STATIC=1 BUILD=build/musl-$1 CC=$1-linux-gnu-gcc \
 	MAIN_CC='env REALGCC=$1-linux-gnu-gcc $1-linux-musl-gcc' CPPFLAGS= \
-	CFLAGS='-Os -flto -flto-partition=one -fno-pie -fno-unwind-tables -fno-asynchronous-unwind-tables' \
+	CFLAGS='-Os -flto -flto-partition=one -fno-pie -fomit-frame-pointer -fno-unwind-tables -fno-asynchronous-unwind-tables' \
 	LDFLAGS='-s -Wl,--build-id=none,-z,norelro,-z,noseparate-code'
 
 RELEASE := build/dist/cuprobe-$(VERSION)-linux

@@ -3,27 +3,30 @@
 #include "base/arena.h"
 #include "base/unicode.h"
 
-static const struct result causes[CAUSE_COUNT] = {
-#define CAUSE(id, name, exit_status, what, advice) \
-    {.outcome = OUTCOME_FAIL,                      \
-     .cause = name,                                \
-     .status = STATUS_##exit_status,               \
-     .action = ACTION_##what,                      \
-     .fix = advice},
+static const struct {
+    const char *name, *fix;
+    enum status status;
+    enum action action;
+} causes[CAUSE_COUNT] = {
+#define CAUSE(id, name, status, action, fix) {name, fix, STATUS_##status, ACTION_##action},
 #include "check/causes.def"
 };
 
 struct result *failure_new(enum cause cause, const char *message)
 {
-    struct result *failure = CLONE(causes[cause]);
+    struct result failure = {.outcome = OUTCOME_FAIL,
+                             .cause = causes[cause].name,
+                             .status = causes[cause].status,
+                             .action = causes[cause].action,
+                             .message = message,
+                             .fix = causes[cause].fix};
 
-    failure->message = message;
-    return failure;
+    return CLONE(failure);
 }
 
 const char *cause_name(enum cause cause)
 {
-    return causes[cause].cause;
+    return causes[cause].name;
 }
 
 void failure_set_address(struct result *failure, const char *address)

@@ -57,10 +57,15 @@ enum {
 
 enum { MAX_FIELDS = FIELD_COUNT + ATTR_LIMIT };
 
-static struct field attr_fields[ATTR_LIMIT] = {
+static struct field attr_fields[] = {
 #define ATTRS_AS_TABLE
 #include "attrs.h"
 };
+
+static bool is_named(enum attr_id id)
+{
+    return id < COUNT(attr_fields) && attr_fields[id].name;
+}
 
 const struct field *raw_attr_field(enum attr_id id)
 {
@@ -81,10 +86,11 @@ const struct field *raw_attr_field(enum attr_id id)
 const struct field *attr_field(enum attr_id id)
 {
     static char names[ATTR_LIMIT][80];
-    struct field *field = &attr_fields[id];
 
-    if (!field->name)
+    if (!is_named(id))
         return raw_attr_field(id);
+
+    struct field *field = &attr_fields[id];
     /* The preprocessor cannot put a name in lower case, so a row is finished on first use. */
     if (!field->id) {
         for (size_t i = 0; field->name[i] && i + 1 < sizeof names[id]; i++)
@@ -104,7 +110,7 @@ static struct fields list_fields(const struct field *at[static MAX_FIELDS],
 
     for (size_t i = 0; i < FIELD_COUNT; i++) {
         for (enum attr_id id = 1; id < ATTR_LIMIT && i == ATTRIBUTES_PLACE && !of_cards; id++)
-            if (attr_fields[id].name || answered[id])
+            if (is_named(id) || answered[id])
                 at[list.count++] = attr_field(id);
         if (of_cards ? is_on_cards(&own_fields[i])
                      : !run || !own_fields[i].stage || run->has[own_fields[i].stage])

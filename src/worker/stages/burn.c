@@ -161,9 +161,14 @@ static void burn_with_memory(struct burn *burn, struct memory *memory, double un
 
 void run_burn(const struct test_context *test)
 {
-    static struct burn burn = {.grid.errors = KEY_gpu_burn_errors, .rounds = EXACT_ROUNDS};
-    static struct memory memory = {.errors = KEY_gpu_burn_errors, .launch_ms = 4};
+    static struct burn burn;
+    static struct memory memory;
     double duration_ms = (double)test->query->stages.amounts[STAGE_BURN];
+
+    /* An initialiser would put the whole of these into the program's file. */
+    burn.grid.errors = memory.errors = KEY_gpu_burn_errors;
+    burn.rounds = EXACT_ROUNDS;
+    memory.launch_ms = 4;
 
     /* All is made ready first, so that the GPU never idles and cools. */
     begin_step("burn");

@@ -3,9 +3,12 @@
 
 void run_memtest(const struct test_context *test)
 {
-    static struct memory memory = {.errors = KEY_gpu_memtest_errors, .launch_ms = 10};
+    static struct memory memory;
     int64_t passes = test->query->stages.amounts[STAGE_MEMTEST];
     double ms = 0;
+
+    memory.errors = KEY_gpu_memtest_errors;
+    memory.launch_ms = 10;
 
     begin_step("memtest");
     memory.test = test;
