@@ -120,11 +120,12 @@ __attribute__((destructor)) static void unload(void)
 
 static void record(const char *call, int gpu)
 {
-    FILE *log = *profile.log ? fopen(profile.log, "a") : NULL;
+    static FILE *log;
 
+    log = log || !*profile.log ? log : fopen(profile.log, "ae");
     if (log) {
         fprintf(log, "%s %d %d\n", call, gpu, (int)getpid());
-        fclose(log);
+        fflush(log);
     }
 }
 
