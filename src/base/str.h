@@ -4,13 +4,16 @@
 
 #include "base/base.h"
 
+/* A release is built for size, and would otherwise make a call for each character. */
+#define INLINED static inline __attribute__((always_inline))
+
 /* Unlike those of <ctype.h>, these take a plain char and are inlined in the parsers' loops. */
-static inline bool is_digit(char c)
+INLINED bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
 }
 
-static inline char lower(char c)
+INLINED char lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c);
 }
@@ -20,17 +23,17 @@ static inline char upper(char c)
     return (char)(c >= 'a' && c <= 'z' ? c - ('a' - 'A') : c);
 }
 
-static inline bool is_letter(char c)
+INLINED bool is_letter(char c)
 {
-    return lower(c) != upper(c);
+    return (unsigned)((c | ('a' ^ 'A')) - 'a') < 26;
 }
 
-static inline bool is_alnum(char c)
+INLINED bool is_alnum(char c)
 {
     return is_digit(c) || is_letter(c);
 }
 
-static inline bool is_space(char c)
+INLINED bool is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
 }

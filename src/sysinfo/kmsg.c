@@ -27,7 +27,7 @@ static const enum {
 };
 
 /* A log may have 100,000 lines, and libc's functions are slow to start on such short texts. */
-static inline const char *after(const char *text, const char *prefix)
+INLINED const char *after(const char *text, const char *prefix)
 {
     for (; *prefix; prefix++)
         if (*text++ != *prefix)
@@ -121,8 +121,7 @@ static void read_containment(struct kmsg_event *event, const char *line)
             copy_detail(event, i ? "reset needed: yes" : "reset needed: no", " :");
 }
 
-/* "... NETIR_LINK_EVT Fatal XC0 i0 Link 14 (...)". A comma ends a name, and none is in those words.
- */
+/* "... Fatal XC0 i0 Link 14 (...)". A comma ends a program's name, and none is in those words. */
 static void read_severity(struct kmsg_event *event, const char *line)
 {
     const char *fatal = after_last(line, " Fatal "), *nonfatal = after_last(line, " Nonfatal ");
@@ -332,7 +331,11 @@ static void keep_unknown_line(struct kmsg *log, const char *line)
         return;
     for (; i < LONGEST_LOG_LINE && line[i] && !after(line + i, "name="); i++)
         kept[i] = line[i];
-    for (i = 0; i < log->unknown_count && strcmp(log->unknown_lines[i], kept) != 0;)
+
+    /* Such lines mostly differ in a number at their end. */
+    size_t last = i - 1;
+    for (i = 0; i < log->unknown_count && (log->unknown_lines[i][last] != kept[last] ||
+                                           strcmp(log->unknown_lines[i], kept) != 0);)
         i++;
     i %= MAX_LOG_LINES;
     if (i < log->unknown_count)
@@ -347,8 +350,13 @@ static void append_flat(char *line, size_t size, const char *text)
     size_t length = strlen(line);
 
     while (*text && length + 1 < size) {
-        char c = (char)(is_space(*text) ? ' ' : *text);
+        char c = *text;
 
+        if (c > ' ' && c != '\\') {
+            line[length++] = *text++;
+            continue;
+        }
+        c = (char)(is_space(c) ? ' ' : c);
         if (after(text, "\\x0a")) {
             text = or_else(after(text, "\\x0aNVRM:"), after(text, "\\x0a"));
             c = ' ';
@@ -365,11 +373,10 @@ static void append_flat(char *line, size_t size, const char *text)
 static bool is_about_a_program(const char *text)
 {
     enum { LONGEST_NAME = 15 * sizeof "\\xff" };
-    const char *at = text + strnlen(text, LONGEST_NAME);
     int64_t pid;
 
-    for (const char *rest; at > text; at--)
-        if (*at == '[' && (rest = at + 1, parse_digits(&rest, 10, &pid)) && after(rest, "]: "))
+    for (const char *at = text; (at = strchr(at, '[')) && at++ - text <= LONGEST_NAME;)
+        if (parse_digits(&at, 10, &pid) && after(at, "]: "))
             return true;
     return false;
 }

@@ -56,7 +56,7 @@ against_the_alternatives() {
     versus 'from a snapshot' 'nvidia-smi query' 'at most 0.05'
 
     # cuInit varies by a tenth from run to run, and it takes this many to see a fiftieth.
-    race 301 100 "floor=$TOOLS/floor" 'report=./cuprobe'
+    race "${FLOOR_ROUNDS:-301}" 100 "floor=$TOOLS/floor" 'report=./cuprobe'
     versus report floor 'at most 1.02'
 }
 
