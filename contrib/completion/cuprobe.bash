@@ -19,7 +19,9 @@ _cuprobe() {
     -f | --format) choices=$("$program" --help | sed -n 's/^FORMAT://p') ;;
     --arch) choices=$("$program" --help | sed -n 's/^STYLE://p') ;;
     --health) choices=full ;;
-    --memtest | --burn | --hostname | --hosts | -t | --timeout | -d | --device) compopt +o default 2> /dev/null ;;
+    --memtest | --smtest | --burn | --since | --for | --hostname | --hosts | -t | --timeout | -d | --device)
+        compopt +o default 2> /dev/null
+        ;;
     *) [[ $word != -* ]] || choices=$("$program" --help | grep '^  *-' | cut -c 1-25 | grep -oe '--[a-z0-9-]*') ;;
     esac
     mapfile -t COMPREPLY < <(compgen -P "$done" -W "$choices" -- "${word#"$done"}")

@@ -118,8 +118,7 @@ static struct result *gaps(const struct subject *subject)
                                              "driver allows no more peers (error 711)",
                                              gpu->index, gpu_title(subject->host->gpus[i])));
     if (stage_passed(gpu, STAGE_P2P) && peer_rate(gpu, -1) == UNKNOWN && !gpu->refused_peers)
-        strvec_push(&texts,
-                    "it has no peer among the GPUs that were tested, so nothing was copied");
+        strvec_push(&texts, "--p2p copied nothing, because no other tested GPU is its peer");
 
     for (size_t i = 0; i < texts.count; i++) {
         struct result *note = result_new(OUTCOME_NOTE, "%s", texts.at[i]);

@@ -19,6 +19,15 @@ bool malformed(struct reader *reader, const char *why)
     return false;
 }
 
+static bool copy_from_window(const struct finder *finder, struct span span, void *to)
+{
+    struct span window = {finder->span.start + finder->start, finder->end - finder->start};
+
+    return span.start >= window.start &&
+           span_within(window, span.start - window.start, span.size, &span) &&
+           memcpy(to, finder->window + (span.start - window.start), span.size);
+}
+
 bool read_at(struct reader *reader, struct span span, uint64_t offset, void *to, size_t size)
 {
     if (!reader->error && now_ms() >= reader->deadline) {
@@ -27,6 +36,8 @@ bool read_at(struct reader *reader, struct span span, uint64_t offset, void *to,
     }
     if (reader->error || !span_within(span, offset, size, &span))
         return false;
+    if (reader->finder && copy_from_window(reader->finder, span, to))
+        return true;
 
     ssize_t got = pread(reader->fd, to, size, (off_t)span.start);
     if (got < 0)
@@ -50,8 +61,10 @@ uint64_t find_next(struct reader *reader, struct finder *finder, uint64_t offset
         if (offset < finder->start || offset + finder->size > finder->end) {
             size_t size = (size_t)MIN(finder->span.size - offset, sizeof finder->window);
 
+            reader->finder = NULL;
             if (!read_at(reader, finder->span, offset, finder->window, size))
                 break;
+            reader->finder = finder;
             finder->start = offset;
             finder->end = offset + size;
         }

@@ -10,6 +10,7 @@ struct reader {
     bool wants_static_runtime; /* the search for it reads all of .rodata */
     const char *error;         /* the first; after it, nothing more is read */
     bool timed_out;
+    const struct finder *finder; /* the last that has read; its window saves reading again */
     struct binary *binary;
 };
 

@@ -64,7 +64,7 @@ struct result *check_copies(const struct health *health)
         }
         if (is_under(own, LEAST_PERCENT_OF_LIKE_GPU, best))
             return too_slow(health, CAUSE_copies_slow,
-                            shortfall(subject, direction, "another GPU's of this model",
+                            shortfall(subject, direction, "what another GPU of this model reaches",
                                       LEAST_PERCENT_OF_LIKE_GPU, best));
     }
     if (note || gpu->h2d_mbs == UNKNOWN || gpu->d2h_mbs == UNKNOWN)
