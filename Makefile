@@ -1,5 +1,6 @@
 # make            ./cuprobe, static where a static libc is installed
 # make STATIC=0   the ordinary dynamic program
+# make demo       what it prints, from saved machines
 # make test       the tests that need no GPU; docs/building.md lists the other targets
 
 STATIC ?= 1
@@ -50,7 +51,7 @@ endif
 MAIN_OBJECTS := $(MAIN:%.c=$(BUILD)/main/%.o)
 WORKER_OBJECTS := $(WORKER:%.c=$(BUILD)/worker/%.o)
 
-.PHONY: all man clean FORCE
+.PHONY: all demo man clean FORCE
 .DELETE_ON_ERROR:
 
 all: cuprobe
@@ -92,6 +93,9 @@ $(BUILD)/flags: export FLAGS = $(CC) $(MAIN_CC) $(STATIC) $(COMPILE_FLAGS) $(LIN
 $(BUILD)/flags: FORCE
 	@mkdir -p $(@D)
 	@printf '%s\n' "$$FLAGS" | cmp -s - $@ || printf '%s\n' "$$FLAGS" > $@
+
+demo: cuprobe
+	@sh demo/run.sh ./cuprobe
 
 MANUALS := cuprobe.1 cuprobe-snapshot.5 cuprobe-fields.7
 

@@ -91,7 +91,7 @@ static struct result *out_of_time(const struct gpu *gpu)
 }
 
 /* What a GPU that has passed was not tested for. */
-static struct result *gaps(const struct subject *subject)
+static struct result *gaps(const struct subject *subject, const struct stage_list *asked)
 {
     const struct gpu *gpu = subject->gpu;
     int64_t sms = attr(gpu, ATTR_MULTIPROCESSOR_COUNT);
@@ -117,7 +117,8 @@ static struct result *gaps(const struct subject *subject)
             strvec_push(&texts, arena_printf("nothing was copied from GPU %d to %s, because the "
                                              "driver allows no more peers (error 711)",
                                              gpu->index, gpu_title(subject->host->gpus[i])));
-    if (stage_passed(gpu, STAGE_P2P) && peer_rate(gpu, -1) == UNKNOWN && !gpu->refused_peers)
+    if (asked->has[STAGE_P2P] && stage_passed(gpu, STAGE_P2P) && peer_rate(gpu, -1) == UNKNOWN &&
+        !gpu->refused_peers)
         strvec_push(&texts, "--p2p copied nothing, because no other tested GPU is its peer");
 
     for (size_t i = 0; i < texts.count; i++) {
@@ -155,5 +156,5 @@ struct result *check_test(const struct subject *subject, const struct stage_list
             CAUSE_field_unavailable,
             arena_printf("the snapshot has no such self-test of GPU %d; take it again with --%s",
                          gpu->index, stages[missing_stage(gpu, asked)].name));
-    return result == TEST_PASS ? gaps(subject) : NULL;
+    return result == TEST_PASS ? gaps(subject, asked) : NULL;
 }

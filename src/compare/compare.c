@@ -170,8 +170,9 @@ struct comparison *compare(const struct verdicts *verdicts, const struct compare
 
     if (comparison->outlier_count)
         comparison->results = failure_new(
-            CAUSE_hosts_differ, arena_printf("%s different from the others of the same model: %s",
+            CAUSE_hosts_differ, arena_printf("%s %s from the others of the same model: %s",
                                              plural(comparison->odd_hosts.count, "host"),
+                                             comparison->odd_hosts.count > 1 ? "differ" : "differs",
                                              hostlist_fold(comparison->odd_hosts)));
     for (size_t i = 0; i < fields.count && options->chosen.count; i++)
         results_add(&comparison->results, check_stated(verdicts, fields.at[i]));

@@ -39,6 +39,7 @@ test_the_manual_has_every_cause() {
     same_files expected found
 }
 
+# shellcheck disable=SC2016
 test_the_readmes_examples() {
     fake_machine 8
     fake_driver 'gpus 8'
@@ -47,8 +48,7 @@ test_the_readmes_examples() {
     awk '/^```/ { inside = $0 == "```console"; next } inside' "$ROOT/README.md" > expected
     [ "$(grep -c '^\$ ' expected)" -ge 8 ] || fail "the examples were not found"
 
-    unpack_machine "$ROOT/tests/fixtures/machines/no-firmware.txt"
-    (fake_library lib 565.57.01 && init_fails 100 && snap broken && mv broken.snap broken)
+    ln -s "$ROOT/demo" demo
     fake_machine
     : > root/dev/kmsg
     fake_driver 'free_memory 84465025024'
@@ -59,6 +59,17 @@ test_the_readmes_examples() {
         PATH=$PWD:$PATH sh -c "$command" 2>&1 || true
     done > found
     same_files expected found
+
+    run 0
+    sed -n '/^```text$/,/^```$/p' "$ROOT/README.md" | grep -vxF -f out > shortened
+    same "$(cat shortened)" "$(printf '%s\n' '```text' '  ...' '```')"
+}
+
+test_the_demo_needs_no_driver() {
+    expect 0 env -u LD_LIBRARY_PATH sh "$ROOT/demo/run.sh" ./cuprobe
+    has out 'Result = PASS' '$ cuprobe --from demo/h100.snap' 'cuprobe: gpu-needs-reset: ' 'cuprobe: firmware-missing: ' '# Real: ' '# Simulated: '
+    has out "$(printf '132\t9.0')"
+    shows 'pass burn' '0000:01:06.0 reset' 'gpu3 0 ecc_enabled yes no' 'gpu5 0 measured_bandwidth_gbs'
 }
 
 # completes LINE: bash's offers for the line's last word.
