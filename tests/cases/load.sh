@@ -129,7 +129,7 @@ test_copies_between_peers() {
     idle 'gpus 3' 'peer_gbs 100' gpu 'peers 0'
     run 0 --p2p
     shows 'FROM TO 0 TO 1 TO 2 TO 3' ' 0 - 370.0 100.0 n/a' ' 2 100.0 100.0 - n/a' ' 3 n/a n/a n/a -'
-    has err 'no peer'
+    has err 'no other tested GPU is its peer'
     run 0 --p2p -d 0,1 -a measured_peer_gbs
     out_is 370.0 370.0
     for fault in corrupt nonsense; do
