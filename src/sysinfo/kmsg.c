@@ -35,11 +35,18 @@ INLINED const char *after(const char *text, const char *prefix)
     return text;
 }
 
+static const char *after_first(const char *text, const char *part)
+{
+    while ((text = strchr(text, *part)) && !after(text, part))
+        text++;
+    return text ? text + strlen(part) : NULL;
+}
+
 static const char *after_last(const char *text, const char *part)
 {
     const char *found = NULL;
 
-    for (; *text; text++)
+    for (; (text = strchr(text, *part)); text++)
         found = or_else(after(text, part), found);
     return found;
 }
@@ -70,20 +77,22 @@ static const char *find_address(const char *text, char address[static PCI_ADDRES
 {
     const char *end = NULL;
 
-    for (const char *at = text; *at && !end; at++)
-        if (at == text || !is_alnum(at[-1]))
-            end = read_address(at, address);
+    for (const char *colon = text; !end && (colon = strchr(colon, ':')); colon++) {
+        const char *word = colon;
+
+        while (word > text && is_alnum(word[-1]))
+            word--;
+        end = read_address(word, address);
+    }
     return end;
 }
 
 static int64_t number_after(const char *text, const char *mark, int base)
 {
+    const char *at = after_first(text, mark);
     int64_t number;
 
-    for (const char *at; *text; text++)
-        if ((at = after(text, mark)))
-            return parse_digits(&at, base, &number) ? number : UNKNOWN;
-    return UNKNOWN;
+    return at && parse_digits(&at, base, &number) ? number : UNKNOWN;
 }
 
 static void copy_detail(struct kmsg_event *event, const char *text, const char *others)
@@ -323,19 +332,19 @@ static bool read_line(struct kmsg *log, const char *line, int64_t microseconds)
 /* A repeat takes the place of its forerunner. */
 static void keep_unknown_line(struct kmsg *log, const char *line)
 {
-    char kept[LONGEST_LOG_LINE + 1] = "";
-    size_t i = 0;
-
     if (!after(line, "NVRM:") && !after(line, "nvidia") && !after(line, "nvgpu:") &&
         !after(line, "gk20a "))
         return;
-    for (; i < LONGEST_LOG_LINE && line[i] && !after(line + i, "name="); i++)
-        kept[i] = line[i];
 
+    const char *name = after_first(line, "name=");
+    size_t length = name ? (size_t)(name - line) - strlen("name=") : strlen(line), i = 0;
+    size_t last = MIN(length, LONGEST_LOG_LINE) - 1;
+    char kept[LONGEST_LOG_LINE + 1] = "";
+
+    memcpy(kept, line, last + 1);
     /* Such lines mostly differ in a number at their end. */
-    size_t last = i - 1;
-    for (i = 0; i < log->unknown_count && (log->unknown_lines[i][last] != kept[last] ||
-                                           strcmp(log->unknown_lines[i], kept) != 0);)
+    while (i < log->unknown_count &&
+           (log->unknown_lines[i][last] != kept[last] || strcmp(log->unknown_lines[i], kept) != 0))
         i++;
     i %= MAX_LOG_LINES;
     if (i < log->unknown_count)
@@ -349,24 +358,23 @@ static void append_flat(char *line, size_t size, const char *text)
 {
     size_t length = strlen(line);
 
-    while (*text && length + 1 < size) {
-        char c = *text;
+    while (text && length + 1 < size) {
+        const char *next = after_first(text, "\\x0a");
+        const char *end = next ? next - strlen("\\x0a") : text + strlen(text);
 
-        if (c > ' ' && c != '\\') {
-            line[length++] = *text++;
-            continue;
-        }
-        c = (char)(is_space(c) ? ' ' : c);
-        if (after(text, "\\x0a")) {
-            text = or_else(after(text, "\\x0aNVRM:"), after(text, "\\x0a"));
-            c = ' ';
-        } else {
+        while (text < end && is_space(*text))
             text++;
-        }
-        if (c != ' ' || (length && line[length - 1] != ' '))
-            line[length++] = c;
+        while (text < end && is_space(end[-1]))
+            end--;
+        if (text < end && length)
+            line[length++] = ' ';
+
+        size_t copied = MIN((size_t)(end - text), size - 1 - length);
+        memcpy(line + length, text, copied);
+        length += copied;
+        text = next ? or_else(after(next, "NVRM:"), next) : NULL;
     }
-    line[length - (length && line[length - 1] == ' ')] = '\0';
+    line[length] = '\0';
 }
 
 /* "NAME[PID]: segfault at ... in FILE", where the user has chosen both names. */
