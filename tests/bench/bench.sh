@@ -81,10 +81,10 @@ against_cuobjdump() {
         echo "$PYTHON has no PyTorch to read"
         return
     }
-    race 5 100 "--can-run=./cuprobe --can-run $library" "--can-run --cards=./cuprobe --cards --can-run $library" \
-        "cuobjdump=cuobjdump -lelf $library"
-    versus --can-run cuobjdump 'at most 0.1'
-    versus '--can-run --cards' cuobjdump
+    race 5 100 ${gpu:+"--can-run=./cuprobe --can-run $library"} \
+        "--can-run --for=./cuprobe --for 9.0 --can-run $library" "cuobjdump=cuobjdump -lelf $library"
+    [ -z "$gpu" ] || versus --can-run cuobjdump 'at most 0.1'
+    versus '--can-run --for' cuobjdump 'at most 0.1'
 }
 
 # watch_load COMMAND...: leaves its output in the file burnt, and in the file watts the seconds since
@@ -185,10 +185,12 @@ over_the_fake_driver() {
 }
 
 sed -n 's/^model name.*: //p' /proc/cpuinfo | uniq -c
-if ./cuprobe -a name,driver_version 2> /dev/null; then
-    for part in ${PARTS:-against_the_alternatives against_the_silicon against_cuobjdump under_load}; do
-        "$part"
-    done
+if gpu=$(./cuprobe -a name,driver_version 2> /dev/null); then
+    echo "$gpu"
+    all='against_the_alternatives against_the_silicon against_cuobjdump under_load'
 else
-    over_the_fake_driver
+    gpu='' all='against_cuobjdump over_the_fake_driver'
 fi
+for part in ${PARTS:-$all}; do
+    "$part"
+done
