@@ -16,6 +16,17 @@ test_an_idle_node_is_tested() {
     cause fabric-manager
 }
 
+test_any_failed_call_fails_health() {
+    for call in cuDeviceTotalMem_v2 cuDeviceGetUuid cuDeviceGetPCIBusId attribute140; do
+        node 2 "on $call@1 fail 999"
+        health 5
+        for format in --json --format=csv -q; do
+            run 5 --sysroot root --health "$format"
+            cause unknown 'GPU 1'
+        done
+    done
+}
+
 test_no_context_beside_a_job() {
     for line in '20 3' '20 2'; do
         node 1 "$line"
