@@ -39,7 +39,7 @@ INLINED bool is_space(char c)
 }
 
 /* The digit's value, or -1. */
-static inline int hex_digit(char c)
+INLINED int hex_digit(char c)
 {
     return is_digit(c) ? c - '0' : lower(c) >= 'a' && lower(c) <= 'f' ? lower(c) - 'a' + 10 : -1;
 }

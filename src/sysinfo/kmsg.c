@@ -175,26 +175,39 @@ static bool read_details(struct kmsg_event *event, const char *rest)
     }
 }
 
+/* For each character, a bit for every pattern whose start, or whose text, begins with it. */
+static uint64_t by_start[UINT8_MAX + 1], by_text[UINT8_MAX + 1];
+_Static_assert(COUNT(patterns) <= 64, "each pattern needs a bit");
+
+static void index_patterns(void)
+{
+    for (size_t i = 0; i < COUNT(patterns); i++)
+        if (patterns[i].start) {
+            by_start[(uint8_t)*patterns[i].start] |= UINT64_C(1) << i;
+            by_text[(uint8_t)*patterns[i].text] |= UINT64_C(1) << i;
+        }
+}
+
 /* Returns what follows the pattern's text, or NULL. */
 static const char *find_pattern(const char *line, enum event_kind *kind)
 {
-    const struct pattern *fitting[COUNT(patterns)];
-    bool initials[UINT8_MAX + 1] = {0};
-    size_t count = 0;
+    if (!by_start[(uint8_t)*patterns->start])
+        index_patterns();
 
-    for (const struct pattern *row = patterns; row < patterns + COUNT(patterns); row++)
-        if (row->start && after(line, row->start)) {
-            fitting[count++] = row;
-            initials[(uint8_t)*row->text] = true;
-        }
-    for (const char *at = line; count && *at; at++) {
-        if (!initials[(uint8_t)*at] || (at > line && is_alnum(at[-1])))
+    uint64_t fitting = by_start[(uint8_t)*line];
+    for (const char *at = line; fitting && *at; at++) {
+        uint64_t rows = fitting & by_text[(uint8_t)*at];
+
+        if (!rows || (at > line && is_alnum(at[-1])))
             continue;
-        for (size_t i = 0; i < count; i++)
-            if (after(at, fitting[i]->text)) {
-                *kind = fitting[i]->kind;
-                return after(at, fitting[i]->text);
+        for (; rows; rows &= rows - 1) {
+            const struct pattern *row = &patterns[__builtin_ctzll(rows)];
+
+            if (after(at, row->text) && after(line, row->start)) {
+                *kind = row->kind;
+                return after(at, row->text);
             }
+        }
     }
     return NULL;
 }
@@ -257,13 +270,13 @@ static bool read_repair(struct kmsg *log, const char *line, int64_t microseconds
 }
 
 /* "DRIVER ADDRESS: text". Returns whether it is a fatal error, of whichever device. */
-static bool read_pcie_error(struct kmsg *log, const char *line, struct kmsg_event event)
+static bool read_pcie_error(struct kmsg *log, const char *line, struct kmsg_event *event)
 {
-    const char *text = line + strcspn(line, " ");
+    const char *text = strchr(line, ' ');
     bool is_nvidias = after(line, "nvidia ");
     char device[PCI_ADDRESS_SIZE];
 
-    if (!*text || !(text = read_address(text + 1, device)) || !skip_prefix(&text, ": "))
+    if (!text || !(text = read_address(text + 1, device)) || !skip_prefix(&text, ": "))
         return false;
     skip_prefix(&text, "AER: ");
     if (!after(text, "PCIe Bus Error: severity=Uncorrected (Fatal)") &&
@@ -276,13 +289,13 @@ static bool read_pcie_error(struct kmsg *log, const char *line, struct kmsg_even
     /* The GPU may have left the bus since. */
     if (is_nvidias)
         kmsg_gpu_at(log, device);
-    event.kind = EVENT_pcie_fatal;
+    event->kind = EVENT_pcie_fatal;
     for (const struct kmsg_gpu *gpu = log->gpus; gpu < log->gpus + log->gpu_count; gpu++) {
         if (!streq(gpu->address, device) && !streq(gpu->port, device))
             continue;
-        memcpy(event.address, gpu->address, sizeof event.address);
-        copy_detail(&event, streq(gpu->port, device) ? device : "", ":.");
-        event_list_add(&log->events, event);
+        memcpy(event->address, gpu->address, sizeof event->address);
+        copy_detail(event, streq(gpu->port, device) ? device : "", ":.");
+        event_list_add(&log->events, *event);
     }
     return true;
 }
@@ -292,7 +305,7 @@ static bool read_line(struct kmsg *log, const char *line, int64_t microseconds)
 {
     struct kmsg_event event = {.minor = UNKNOWN, .code = UNKNOWN, .microseconds = microseconds};
 
-    if (read_repair(log, line, microseconds) || read_pcie_error(log, line, event))
+    if (read_repair(log, line, microseconds) || read_pcie_error(log, line, &event))
         return true;
 
     const char *rest = find_pattern(line, &event.kind);
