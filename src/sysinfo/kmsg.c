@@ -366,28 +366,21 @@ static void keep_unknown_line(struct kmsg *log, const char *line)
     memcpy(log->unknown_lines[log->unknown_count++], kept, sizeof kept);
 }
 
-/* Makes one line of a message of several, each of which starts with "NVRM: ". */
+/* Makes one line, with single spaces, of a message of several that each start with "NVRM: ". */
 static void append_flat(char *line, size_t size, const char *text)
 {
     size_t length = strlen(line);
 
-    while (text && length + 1 < size) {
-        const char *next = after_first(text, "\\x0a");
-        const char *end = next ? next - strlen("\\x0a") : text + strlen(text);
+    while (*text && length + 1 < size) {
+        const char *next_line = after(text, "\\x0a");
 
-        while (text < end && is_space(*text))
-            text++;
-        while (text < end && is_space(end[-1]))
-            end--;
-        if (text < end && length)
+        if (!next_line && !is_space(*text))
+            line[length++] = *text;
+        else if (length && line[length - 1] != ' ')
             line[length++] = ' ';
-
-        size_t copied = MIN((size_t)(end - text), size - 1 - length);
-        memcpy(line + length, text, copied);
-        length += copied;
-        text = next ? or_else(after(next, "NVRM:"), next) : NULL;
+        text = next_line ? or_else(after(next_line, "NVRM:"), next_line) : text + 1;
     }
-    line[length] = '\0';
+    line[length - (length && line[length - 1] == ' ')] = '\0';
 }
 
 /* "NAME[PID]: segfault at ... in FILE", where the user has chosen both names. */

@@ -97,6 +97,8 @@ none|none|X 48, DBE + RESET + NVRM: loading NVIDIA UNIX x86_64 Kernel Module  58
 none|none|X 48, DBE + GPU reset executed: GPU-a1a1a1a1-a1a1-a1a1-a1a1-a1a1a1a1a1a1
 none|none|X 48, DBE + RESET + X 48, DBE + cuprobe: repaired 00000000:28:00.0
 none|reset|RESET + X 48, DBE + RESET + cuprobe: repaired 0000:28:00.0
+none|none|X 48, DBE + cuprobe:  repaired   0000:28:00.0
+reset|reset|X 94, Contained: SM (0x1). RST: Yes,  D-RST: No
 reset|reset|X 48, DBE + cuprobe: repaired all + X 48, DBE
 reset|reset|nvidia-nvswitch0: SXid (PCI:0000:d1:00.0): 12020, Fatal, egress error + cuprobe: repaired 0000:28:00.0
 none|none|nvidia-nvswitch0: SXid (PCI:0000:d1:00.0): 12020, Fatal, egress error + cuprobe: repaired 0000:d1:00.0
