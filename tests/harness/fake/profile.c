@@ -122,7 +122,8 @@ static void record(const char *call, int gpu)
 {
     static FILE *log;
 
-    log = log || !*profile.log ? log : fopen(profile.log, "ae");
+    if (!log && *profile.log)
+        log = fopen(profile.log, "ae");
     if (log) {
         fprintf(log, "%s %d %d\n", call, gpu, (int)getpid());
         fflush(log);
