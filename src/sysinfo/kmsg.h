@@ -30,4 +30,7 @@ struct kmsg_gpu *kmsg_gpu_at(struct kmsg *log, const char *address);
 
 void kmsg_add(struct kmsg *log, const char *record);
 
+/* For kmsg_add. Returns whether the line was understood. */
+bool kmsg_read_line(struct kmsg *log, const char *line, int64_t microseconds);
+
 #endif

@@ -1,0 +1,62 @@
+#include "sysinfo/kmsg_text.h"
+
+#include <string.h>
+
+const char *after_first(const char *text, const char *part)
+{
+    while ((text = strchr(text, *part)) && !after(text, part))
+        text++;
+    return text ? text + strlen(part) : NULL;
+}
+
+const char *after_last(const char *text, const char *part)
+{
+    const char *found = NULL;
+
+    for (; (text = strchr(text, *part)); text++)
+        found = or_else(after(text, part), found);
+    return found;
+}
+
+const char *read_address(const char *at, char address[static PCI_ADDRESS_SIZE])
+{
+    size_t length = 0;
+
+    while (length < 8 && hex_digit(at[length]) >= 0)
+        length++;
+    if (length < 4)
+        return NULL;
+    for (const char *shape = ":xx:xx"; *shape; shape++, length++)
+        if (*shape == ':' ? at[length] != ':' : hex_digit(at[length]) < 0)
+            return NULL;
+
+    bool has_function = at[length] == '.' && is_digit(at[length + 1]);
+    memset(address, 0, PCI_ADDRESS_SIZE);
+    for (size_t i = 0; i < length; i++)
+        address[i] = lower(at[i]);
+    address[length] = '.';
+    address[length + 1] = *(has_function ? at + length + 1 : "0");
+    return at + length + (has_function ? 2 : 0);
+}
+
+const char *find_address(const char *text, char address[static PCI_ADDRESS_SIZE])
+{
+    const char *end = NULL;
+
+    for (const char *colon = text; !end && (colon = strchr(colon, ':')); colon++) {
+        const char *word = colon;
+
+        while (word > text && is_alnum(word[-1]))
+            word--;
+        end = read_address(word, address);
+    }
+    return end;
+}
+
+int64_t number_after(const char *text, const char *mark, int base)
+{
+    const char *at = after_first(text, mark);
+    int64_t number;
+
+    return at && parse_digits(&at, base, &number) ? number : UNKNOWN;
+}
