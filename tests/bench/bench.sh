@@ -107,6 +107,11 @@ sampled() {
         awk -v share="$4" '{ all[NR] = $1 } END { print all[1 + int(share * (NR - 1))] }'
 }
 
+# The memory's mean temperature over its hottest 3 s. Single readings flicker by a degree.
+hottest_memory() {
+    cut -d ' ' -f 4 watts | sort -n | tail -n 30 | awk '{ sum += $1 } END { printf "%.1f", sum / NR }'
+}
+
 # power_of_burn TITLE COMMAND...
 power_of_burn() {
     title=$1
@@ -133,10 +138,11 @@ under_load() {
         -Wl,--no-as-needed "$(./cuprobe -a libcuda_path)" -ldl
     power_of_burn 'the next kernel' env REFUSE=1 ./cuprobe --libcuda "$PWD/faults.so"
     power_of_burn 'the burn' ./cuprobe
-    rate=$(cut -f 2 burnt) hottest=$(sampled 4 0 20 1)
+    rate=$(cut -f 2 burnt) hottest=$(sampled 4 0 20 1) sustained=$(hottest_memory)
     # A pass moves the memory four times, so this many take as long as the burn.
     watch_load ./cuprobe -d 0 --memtest="$(awk '{ printf "%d", 10 * $1 * 1e9 / 4 / $3; exit }' swept)"
     ratio "memory under the burn, $hottest C / under 10 s of --memtest" "$hottest" "$(sampled 4 0 20 1)" 'at least 1'
+    ratio "    over the hottest 3 s, $sustained C / $(hottest_memory) C" "$sustained" "$(hottest_memory)" 'at least 1'
     race 1 100 'full health (goal: 15000)=./cuprobe --health=full'
     if "$PYTHON" -c 'import torch' 2> /dev/null; then
         theirs=$("$PYTHON" "$ROOT/tests/bench/matmul.py" 10)

@@ -215,6 +215,14 @@ test_the_burn_lasts_its_time_with_new_operands() {
     [ "$(grep '^operands-wgmma' calls | sort -u | wc -l)" -ge 200 ] || fail "the operands are repeated"
 }
 
+# The memory cools in each gap between two launches.
+test_the_burn_queues_a_whole_sweep_before_it_waits() {
+    idle "log $PWD/calls"
+    run 0 --burn 0.5
+    same "$(awk 'launched { print $1 } { launched = /^sweep-/ }' calls | sort -u | paste -s -d ' ')" \
+        'cuEventRecord cuLaunchKernel'
+}
+
 test_the_burn_tests_hot_memory_and_then_the_units() {
     idle 'on memtest corrupt'
     run 1 --burn 1 -a burn_errors

@@ -64,8 +64,10 @@ static double finish_batch(struct burn *burn)
 {
     double ms = timer_wait(&burn->timer);
 
-    MUST(cuMemcpyDtoH_v2, burn->test->received, burn->test->out,
-         sizeof(struct block_result) * (1 + burn->launches) * burn->grid.blocks);
+    /* In the default stream, the copy would wait for the sweep, and the tensor cores with it. */
+    MUST(cuMemcpyDtoHAsync_v2, burn->test->received, burn->test->out,
+         sizeof(struct block_result) * (1 + burn->launches) * burn->grid.blocks, burn->grid.stream);
+    MUST(cuStreamSynchronize, burn->grid.stream);
     for (unsigned i = 0; i <= burn->launches; i++)
         grid_verify(&burn->grid, results_of(burn, i), i ? NULL : &burn->exact_hash);
     return ms;
@@ -128,11 +130,9 @@ static void burn_alone(struct burn *burn, double until_ms)
 static void keep_tensor_cores_busy(void *argument)
 {
     struct burn *burn = argument;
-    CUresult result = TRY(cuEventQuery, burn->timer.stop);
 
-    if (result == CUDA_ERROR_NOT_READY)
+    if (timer_is_running(&burn->timer))
         return;
-    must(result);
     finish_batch(burn);
     start_batch(burn, BATCH);
 }
@@ -147,7 +147,7 @@ static void burn_with_memory(struct burn *burn, struct memory *memory, double un
 
     burn->grid.blocks =
         (unsigned)MAX(burn->test->sms / (burn->grid.kernel->first == HOPPER ? 3 : 1), 2);
-    memory->between_launches = keep_tensor_cores_busy;
+    memory->meanwhile = keep_tensor_cores_busy;
     memory->argument = burn;
     start_batch(burn, BATCH);
     do {
@@ -168,7 +168,6 @@ void run_burn(const struct test_context *test)
     /* An initialiser would put the whole of these into the program's file. */
     burn.grid.errors = memory.errors = KEY_gpu_burn_errors;
     burn.rounds = EXACT_ROUNDS;
-    memory.launch_ms = 4;
 
     /* All is made ready first, so that the GPU never idles and cools. */
     begin_step("burn");

@@ -13,6 +13,7 @@ enum {
     CELL = 16,
     BLOCK = CELL * BLOCK_THREADS,
     ROW = 256, /* blocks. A kernel for the oldest GPUs may have only 65535 in each dimension. */
+    LAUNCH_MS = 10, /* for a launch that writes; one that checks as well takes twice as long */
     LOGGED = 4,
     SLIVER = 20, /* a test of under a twentieth of the memory proves little */
 };
@@ -50,12 +51,12 @@ static double sweep_ranges(const struct memory *memory, const struct range *rang
             unsigned blocks = (unsigned)(size / BLOCK), width = MIN(blocks, ROW);
             MUST(cuLaunchKernel, memory->kernel, width, blocks / width, 1, BLOCK_THREADS, 1, 1, 0,
                  NULL, arguments, NULL);
-            if (memory->between_launches) {
-                MUST(cuStreamSynchronize, NULL);
-                memory->between_launches(memory->argument);
-            }
         }
     timer_stop(memory->test->timer);
+    if (memory->meanwhile)
+        do
+            memory->meanwhile(memory->argument);
+        while (timer_is_running(memory->test->timer));
     return timer_wait(memory->test->timer);
 }
 
@@ -142,7 +143,7 @@ static void allocate_ranges(struct memory *memory, size_t wanted)
 static void size_launches(struct memory *memory)
 {
     struct range first = {memory->ranges->start, MIN(memory->ranges->size, FIRST_LAUNCH)};
-    double size = (double)first.size * memory->launch_ms / sweep_ranges(memory, &first, 1, fill, 0);
+    double size = (double)first.size * LAUNCH_MS / sweep_ranges(memory, &first, 1, fill, 0);
     size_t row = (size_t)ROW * BLOCK;
 
     memory->launch_size = row * MAX(1, (size_t)MIN(size, (double)LARGEST_RANGE) / row);

@@ -9,10 +9,9 @@ enum { MOST_RANGES = 1024 };
 struct memory {
     const struct test_context *test;
     enum key errors; /* takes the count of wrong words */
-    int launch_ms;   /* for a launch that writes; one that checks as well takes twice as long */
 
-    /* If not NULL, it is called after each launch has ended. */
-    void (*between_launches)(void *argument);
+    /* If not NULL, it is called over and over while a sweep runs. */
+    void (*meanwhile)(void *argument);
     void *argument;
 
     /* The rest is memory.c's to set. */

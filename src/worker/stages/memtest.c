@@ -8,7 +8,6 @@ void run_memtest(const struct test_context *test)
     double ms = 0;
 
     memory.errors = KEY_gpu_memtest_errors;
-    memory.launch_ms = 10;
 
     begin_step("memtest");
     memory.test = test;

@@ -56,6 +56,7 @@ void emit_links(const char *card_folder);
 
 void timer_start(struct timer *timer);
 void timer_stop(const struct timer *timer);
+bool timer_is_running(const struct timer *timer);
 double timer_wait(const struct timer *timer); /* returns the milliseconds */
 
 /* Sorts the samples. */

@@ -24,6 +24,16 @@ void timer_stop(const struct timer *timer)
     MUST(cuEventRecord, timer->stop, timer->stream);
 }
 
+bool timer_is_running(const struct timer *timer)
+{
+    CUresult result = TRY(cuEventQuery, timer->stop);
+
+    if (result == CUDA_ERROR_NOT_READY)
+        return true;
+    must(result);
+    return false;
+}
+
 double timer_wait(const struct timer *timer)
 {
     float ms = 0;

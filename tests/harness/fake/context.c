@@ -149,8 +149,9 @@ CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t size, CUs
 CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t size, CUstream stream)
 {
     ENTER_CONTEXT;
-    return stream ? CUDA_ERROR_INVALID_HANDLE
-                  : move(to, resolve(from, size), size, (double)GPU->d2h_gbs, injected);
+    return stream && stream != &side_stream
+               ? CUDA_ERROR_INVALID_HANDLE
+               : move(to, resolve(from, size), size, (double)GPU->d2h_gbs, injected);
 }
 
 /* The memory's bandwidth carries each byte twice. */
