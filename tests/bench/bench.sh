@@ -143,10 +143,7 @@ under_load() {
     watch_load ./cuprobe -d 0 --memtest="$(awk '{ printf "%d", 10 * $1 * 1e9 / 4 / $3; exit }' swept)"
     ratio "memory under the burn, $sustained C / --memtest, $(hottest_memory) C" "$sustained" "$(hottest_memory)" 'at least 1'
     ratio "    hottest reading, $hottest C / $(sampled 4 0 20 1) C" "$hottest" "$(sampled 4 0 20 1)"
-    start=$(date +%s%3N)
-    ./cuprobe --health=full > /dev/null
-    took=$(($(date +%s%3N) - start))
-    ratio "--health=full, $took ms / 15 s" "$took" 15000 'under 1'
+    race 1 100 'full health (goal: 15000)=./cuprobe --health=full'
     if "$PYTHON" -c 'import torch' 2> /dev/null; then
         theirs=$("$PYTHON" "$ROOT/tests/bench/matmul.py" 10)
         ratio "burn / PyTorch's $theirs TFLOP/s" "$rate" "$theirs" 'at least 1.2'
