@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # What releases printed, which scripts rely on. Never change the files in fixtures/frozen, which are
-# of release 1.0.0, or in fixtures/frozen-1.1.0.
+# of release 1.0.0, or in the folders of later releases beside it.
 
 FROZEN=$ROOT/tests/fixtures/frozen
 
@@ -67,14 +67,19 @@ test_the_list_of_fields() {
     still_holds list
 }
 
-# of_1_1_0 NAME...: each scenario, live and from the snapshot that release 1.1.0 took of it.
-of_1_1_0() {
+frozen_binaries() {
     needs python3
-    FROZEN=$FROZEN-1.1.0
-    cp "$FROZEN/earlier.snap" .
     for code in native=sm_80,sm_90 ptx=compute_80 other=sm_80 new=compute_80@9.2; do
         python3 "$ROOT/tests/harness/fatbin.py" "${code#*=}" > "${code%=*}.fatbin"
     done
+}
+
+# of_release VERSION NAME...: each scenario, live and from the snapshot that the release took of it.
+of_release() {
+    cp "$FROZEN-1.1.0/earlier.snap" .
+    FROZEN=$FROZEN-$1
+    shift
+    frozen_binaries
     for scenario; do
         frozen_machine "$scenario"
         still_holds "$scenario" --sysroot root --hostname n1
@@ -83,15 +88,30 @@ of_1_1_0() {
 }
 
 test_1_1_0_cards_health_binaries_and_changes() {
-    of_1_1_0 healthy xid lost blackwell
+    of_release 1.1.0 healthy xid lost blackwell
 }
 
 test_1_1_0_gpu_tests_that_pass() {
-    of_1_1_0 tested
+    of_release 1.1.0 tested
 }
 
 test_1_1_0_gpu_tests_that_fail() {
-    of_1_1_0 bad-memory bad-sm bad-copy busy narrow slow
+    of_release 1.1.0 bad-memory bad-sm bad-copy busy narrow slow
+}
+
+test_1_2_0_health_and_actions() {
+    of_release 1.2.0 healthy reset repair repaired switch pcie uvm lost fabric in-use
+}
+
+test_1_2_0_gpu_tests() {
+    of_release 1.2.0 bad-unit tested busy slow
+}
+
+test_1_2_0_described_hosts_and_a_fleet() {
+    of_release 1.2.0
+    still_holds described
+    still_holds fleet --from "$FROZEN/fleet.snap"
+    still_holds list
 }
 
 test_what_would_break_a_script_is_noticed() {

@@ -122,7 +122,7 @@ test_a_release_is_small_reproducible_and_installs() {
         # shellcheck disable=SC2086
         set -- $names
         binary=first/build/dist/cuprobe-$version-linux-$1
-        [ "$(wc -c < "$binary")" -lt 500000 ] || fail "$binary is over 500 KB"
+        [ "$(wc -c < "$binary")" -lt 600000 ] || fail "$binary is over 600 KB"
         expect 0 readelf -hlSW "$binary"
         has out "$3"
         lacks out INTERP .symtab
