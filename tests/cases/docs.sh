@@ -33,7 +33,7 @@ test_the_manual_has_every_flag_format_and_status() {
 
 test_the_manual_has_every_cause() {
     grep '^    STATUS_' "$ROOT/src/base/base.h" | tr -d ' ,' | awk '{ print "s/ " substr($1, 8) "$/ " NR - 1 "/" }' > numbers
-    sed -n 's/^[A-Z_]*([a-z0-9_]*,[A-Z, ]* "\([a-z-]*\)", \([A-Z_]*\),.*/.It Cm \1 Pq \2/p' "$ROOT/src/check/causes.def" |
+    sed -n 's/^[A-Z_]*([a-z0-9_]*,[A-Z, ]* "\([a-z-]*\)", \([A-Z_]*\),.*/.It Cm \1 Pq \2/p' "$ROOT"/src/check/causes.def "$ROOT"/src/check/*/causes.def |
         sed -f numbers | sort -u > expected
     grep -x '\.It Cm [a-z-]* Pq [0-9]' "$MANUAL" | sort > found
     same_files expected found

@@ -28,7 +28,7 @@ END
     same "$(cut -d ' ' -f 1 rules)" "$(cd "$ROOT/src" && find . -mindepth 1 -type d | cut -c 3- | sort)"
     while read -r folder others; do
         allowed=$(echo "$folder $others" | sed 's/ *$//' | tr ' ' '|')
-        same "$(grep -E '#include "[a-z]+/' "$ROOT/src/$folder"/*.* | grep -v 'card_state.c.*diagnose/explain.h' |
+        same "$(grep -E '#include "[a-z]+/' "$ROOT/src/$folder"/*.* | grep -v 'card_state.c.*diagnose/explain.h\|/causes.def"' |
             grep -vE "#include \"($allowed)/[^/]*\"")" ''
         has "$ROOT/docs/design.md" "  ${folder#*/}/ "
     done < rules

@@ -5,6 +5,8 @@ set -u
 name="$(basename "$1" .sh): ${2#test_}"
 folder=$SCRATCH/$(basename "$1" .sh).$2
 mkdir -m 755 "$folder" && cd "$folder" || exit 255
+# No test may touch the record of faults of this machine. Tests of the record name a folder.
+export CUPROBE_STATE_DIR=
 
 # shellcheck disable=SC2016
 timeout -k 5 300 sh -euc '. "$ROOT/tests/${LIB:-harness/lib.sh}"; . "$ROOT/tests/$1"; "$2"' sh "$@" \

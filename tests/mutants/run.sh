@@ -1,5 +1,7 @@
 #!/bin/sh
-# Breaks a copy of the source in each way that the list has, and fails if the tests still pass.
+# Breaks a copy of the source in each way that the lists have, and fails if the tests still pass.
+# A mutant is its name; after @, its file and a pattern for the tests to run; after -, text that one
+# line of the file has; and after +, its new text.
 # Usage: [ONLY=PATTERN] run.sh [--check]. With --check it only sees that each patch still applies.
 set -eu
 
@@ -46,6 +48,7 @@ try() {
 }
 
 : > passing
+cat tests/mutants/*.list > mutants
 while IFS= read -r line; do
     case $line in
     '' | '#'*) ;;
@@ -60,7 +63,7 @@ while IFS= read -r line; do
         ;;
     *) name=$line ;;
     esac
-done < tests/mutants/list
+done < mutants
 
 [ -n "$check" ] || echo "$caught of $((caught + problems)) mutants were caught"
 [ "$problems" -eq 0 ] && [ "$caught" -gt 0 ]
