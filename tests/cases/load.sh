@@ -2,7 +2,7 @@
 # --memtest, --burn and --p2p. tests/gpu has the same on silicon.
 
 idle() {
-    fake_driver '16 4' 'total_memory 8600000000' "$@"
+    fake_driver 'multiprocessor_count 4' 'total_memory 8600000000' "$@"
 }
 
 test_the_memory_test_takes_the_free_memory() {
@@ -20,10 +20,10 @@ test_the_memory_test_takes_the_free_memory() {
 }
 
 test_a_display_and_an_integrated_gpu_keep_memory() {
-    idle '17 1'
+    idle 'kernel_exec_timeout 1'
     run 0 --memtest=1 -r 'memtest_bytes<=7680MiB' -r 'memtest_bytes>7670MiB'
     fake_machine
-    idle '18 1' 'total_memory 64000000000'
+    idle 'integrated 1' 'total_memory 64000000000'
     run 0 --sysroot root --memtest=1 -r 'memtest_bytes<=4GiB' -r 'memtest_bytes>4090MiB'
     idle
     put "$(card 0)/drm/card0/card0-DP-1/status" connected
@@ -77,7 +77,7 @@ test_naming_a_field_starts_no_heavy_test() {
 
 test_the_burn_chooses_its_kernel() {
     while read -r major minor rejected kernel; do
-        idle "75 $major" "76 $minor" "rejected $rejected"
+        idle "compute_capability_major $major" "compute_capability_minor $minor" "rejected $rejected"
         run 0 --burn 0.2 -a burn_kernel,burn_errors,measured_clock_rate
         same "$(awk '{ printf "%s %d %.0f", $1, $2, $3 / 1000 }' out)" "$kernel 0 1500"
     done <<'END'
@@ -172,14 +172,14 @@ test_each_sweep_covers_all_memory_with_a_new_pattern() {
 
 test_memory_that_holds_the_page_cache() {
     fake_machine
-    idle '18 1' 'on cuMemGetInfo_v2 nonsense 34000000'
+    idle 'integrated 1' 'on cuMemGetInfo_v2 nonsense 34000000'
     put proc/meminfo 'MemFree: 33203 kB\nMemAvailable: 8000000 kB'
     run 0 --sysroot root --memtest=1 -r 'memtest_bytes>4090MB' -r 'memtest_bytes<=4096MB'
     put proc/meminfo 'MemAvailable: 300000 kB'
     run 8 --sysroot root --memtest=1
     cause gpu-busy
 
-    idle '88 1' '100 1' 'on cuMemGetInfo_v2 nonsense 2000000000'
+    idle 'pageable_memory_access 1' 'pageable_memory_access_uses_host_page_tables 1' 'on cuMemGetInfo_v2 nonsense 2000000000'
     run 0 --sysroot root --memtest=1 -r 'memtest_bytes>7GB'
     put sys/module/nvidia_uvm/refcnt 1
     run 8 --sysroot root --memtest=1

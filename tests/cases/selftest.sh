@@ -2,7 +2,7 @@
 # --test and --measure. tests/gpu has the same on silicon.
 
 small() {
-    fake_driver '16 2' "$@"
+    fake_driver 'multiprocessor_count 2' "$@"
 }
 
 test_passes_in_little_memory_and_leaves_no_cache() {
@@ -47,8 +47,8 @@ test_errors_that_only_a_context_shows() {
 }
 
 test_busy_is_not_failed() {
-    for lines in "$(printf '20 3\non cuCtxCreate_v2 fail 46')" 'on cuCtxCreate_v2 fail 2' 'free_memory 1000' \
-        "$(printf '20 2\non cuCtxCreate_v2 fail 999')" "$(printf '20 3\non cuCtxCreate_v2 fail 101')"; do
+    for lines in "$(printf 'compute_mode 3\non cuCtxCreate_v2 fail 46')" 'on cuCtxCreate_v2 fail 2' 'free_memory 1000' \
+        "$(printf 'compute_mode 2\non cuCtxCreate_v2 fail 999')" "$(printf 'compute_mode 3\non cuCtxCreate_v2 fail 101')"; do
         small "$lines"
         run 8 -a test
         out_is busy
@@ -61,7 +61,7 @@ test_busy_is_not_failed() {
 }
 
 test_one_gpu_hides_no_other() {
-    small '20 3' 'gpus 4' 'on cuLaunchKernel@0 corrupt' 'on cuCtxCreate_v2@1 fail 46'
+    small 'compute_mode 3' 'gpus 4' 'on cuLaunchKernel@0 corrupt' 'on cuCtxCreate_v2@1 fail 46'
     run 1 -a test
     out_is fail busy pass pass
     small 'gpus 4' 'on cuCtxSynchronize@0 hang' 'on cuModuleLoadData@1 crash' 'on cuLaunchKernel@2 corrupt'
@@ -108,7 +108,7 @@ test_each_kernel_assembles_for_each_target_that_it_may_meet() {
     [ "$(wc -l < targets)" -ge 6 ] || fail "the targets were not found"
     mkdir ptx
     for capability in 7.0 7.5 8.9 9.0; do
-        small "75 ${capability%.*}" "76 ${capability#*.}" "ptx_folder $PWD/ptx" 'total_memory 8600000000'
+        small "compute_capability_major ${capability%.*}" "compute_capability_minor ${capability#*.}" "ptx_folder $PWD/ptx" 'total_memory 8600000000'
         run 0 --measure --memtest=1 --burn 0.01
     done
     for file in $(md5sum ptx/* | sort | uniq -w 32 | cut -c 35-); do

@@ -28,10 +28,25 @@ static void add_gpu(void)
     snprintf(gpu->pci_address, sizeof gpu->pci_address, "0000:%02X:06.0", index);
 }
 
+/* The id of an attribute that is given by its name or its number, or UNKNOWN. */
+static int64_t attribute_id(const char *key)
+{
+    static const char *const names[ATTR_LIMIT] = {
+#define ATTR(id, name, ...) [id] = #name,
+#include "attrs.def"
+#undef ATTR
+    };
+
+    for (int64_t id = 1; id < ATTR_LIMIT; id++)
+        if (streq_nocase(key, names[id]))
+            return id;
+    return to_integer(key);
+}
+
 static void read_line(const char *key, const char *text)
 {
     struct fake_gpu *gpu = &profile.gpus[profile.gpu_count - 1];
-    int64_t number = to_integer(text), id = to_integer(key);
+    int64_t number = to_integer(text), id = attribute_id(key);
     const struct {
         const char *key;
         int64_t *number;

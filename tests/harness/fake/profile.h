@@ -6,17 +6,19 @@
  *     name, uuid, physical_uuid, pci_address, total_memory, free_memory, peers (0 or 1),
  *     device_gbs, h2d_gbs, d2h_gbs, peer_gbs, fp32_gflops, tensor_tflops
  *                                   of the last GPU; a UUID is one byte, repeated
- *     ID VALUE, ID -                give an attribute of the last GPU, or take it away
+ *     ATTRIBUTE VALUE, ATTRIBUTE -  give an attribute of the last GPU, or take it away; it is
+ *                                   named as in attrs.def, in lower case, or by its id
  *     on CALL[@GPU] ACTION [N]      CALL may also be load, unload, attributeID or a kernel
  *     stale_answers 1               new memory holds the self-test's answers of an earlier run
  *     noisy 1                       of any five timings, two are too short and two too long
  *     blind 1                       the memory test sees no error, and the burn computes nothing
  *     bad_unit NAME, zeros NAME     that kernel is wrong on SM 1; or gives zeros on all SMs
- *     bad_from_ms N                 those two and corrupt kernels of blocks start then, by the
- * GPU's clock bad_sweep MODE                a corrupt memory test has a wrong bit in each launch of
- * this mode reached_sms N                 kernels run on only so many SMs rejected TEXT PTX that
- * has this text does not compile log FILE                      list every call there ptx_folder
- * FOLDER             save each kernel there
+ *     bad_from_ms N                 those two, and corrupt blocks, start then by the GPU's clock
+ *     bad_sweep MODE                a corrupt memory test is wrong in each launch of this mode
+ *     reached_sms N                 kernels run on only so many SMs
+ *     rejected TEXT                 PTX that has this text does not compile
+ *     log FILE                      list every call there
+ *     ptx_folder FOLDER             save each module there
  *
  * The actions are fail N, hang, sleep MS, crash, exit N, print, flood, fork, nonsense N and
  * corrupt, or corrupt N for only the Nth call. $FAKE_CUDA_NAME names every GPU, with bytes that a
