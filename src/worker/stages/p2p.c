@@ -41,7 +41,7 @@ static void verify(const struct job *job, uint32_t *words)
     emit_call("cuMemcpyPeerAsync");
     for (size_t i = 0; i < WORDS; i++)
         if (words[i] != pattern(i))
-            emit_wrong("word %zu is 0x%08" PRIx32 ", not 0x%08" PRIx32, i, words[i], pattern(i));
+            wrong_word(WRONG_IN_PEER_COPY, i, words[i], pattern(i));
 }
 
 /* Returns the rate in MB/s, or UNKNOWN. */

@@ -15,10 +15,10 @@ static uint32_t scramble_result(const uint32_t *in, size_t thread)
     return x;
 }
 
-static void expect(size_t word, uint32_t found, uint32_t expected)
+static void expect(enum wrong_in place, size_t word, uint32_t found, uint32_t expected)
 {
     if (found != expected)
-        emit_wrong("word %zu is 0x%08" PRIx32 ", not 0x%08" PRIx32, word, found, expected);
+        wrong_word(place, word, found, expected);
 }
 
 static void test_copies(const struct test_context *test)
@@ -30,7 +30,7 @@ static void test_copies(const struct test_context *test)
     MUST(cuMemcpyHtoD_v2, test->in, test->sent, test->size);
     MUST(cuMemcpyDtoH_v2, test->received, test->in, test->size);
     for (size_t i = 0; i < test->threads; i++)
-        expect(i, test->received[i], test->sent[i]);
+        expect(WRONG_IN_HOST_COPY, i, test->received[i], test->sent[i]);
 }
 
 static void test_kernel(const struct test_context *test)
@@ -48,7 +48,7 @@ static void test_kernel(const struct test_context *test)
     MUST(cuMemcpyDtoH_v2, test->received, test->out, test->size);
     emit_call("the kernel's result");
     for (size_t i = 0; i < test->threads; i++)
-        expect(i, test->received[i], scramble_result(test->sent, i));
+        expect(WRONG_IN_GPU, i, test->received[i], scramble_result(test->sent, i));
 }
 
 void run_self_test(const struct test_context *test)

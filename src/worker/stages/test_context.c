@@ -43,6 +43,15 @@ void leave_alone(size_t bytes_in_use)
     emit_end();
 }
 
+void wrong_word(enum wrong_in place, size_t index, uint32_t found, uint32_t expected)
+{
+    static const char *const names[] = {
+        [WRONG_IN_HOST_COPY] = "host_copy", [WRONG_IN_PEER_COPY] = "peer_copy"};
+
+    emit_text(KEY_worker_error_wrong_in, names[place]);
+    emit_wrong("word %zu is 0x%08" PRIx32 ", not 0x%08" PRIx32, index, found, expected);
+}
+
 void *host_alloc(size_t size)
 {
     void *memory = calloc(1, size);

@@ -47,6 +47,12 @@ void launch(CUfunction kernel, unsigned blocks, void **arguments);
 /* Ends the worker, with the word that the GPU is busy. */
 _Noreturn void leave_alone(size_t bytes_in_use);
 
+/* A wrong copy may be the fault of the host or of a switch, and so does not accuse the card. */
+enum wrong_in { WRONG_IN_GPU, WRONG_IN_HOST_COPY, WRONG_IN_PEER_COPY };
+
+/* Ends the worker, with the word that a result or a copy is wrong. */
+_Noreturn void wrong_word(enum wrong_in place, size_t index, uint32_t found, uint32_t expected);
+
 /* The two steps of --smtest, which the burn takes too. The key takes the count of errors. */
 void compile_units(const struct test_context *test);
 void test_units(const struct test_context *test, enum key errors);
