@@ -16,6 +16,22 @@ static int64_t in_tenths(int64_t thousandths)
     return thousandths >= 0 ? thousandths / 100 + (thousandths % 100 >= 50) : UNKNOWN;
 }
 
+/* A snapshot has the count only where it is above 0, so this decides between 0 and unknown. */
+static int64_t mig_instance_count(const struct host *host, const struct card *card)
+{
+    if (card->mig_instances != UNKNOWN)
+        return card->mig_instances;
+    /* Only the nvidia module knows of instances, and release 1.0.0 did not ask it. */
+    if (card->minor == UNKNOWN || streq(host->cuprobe, "1.0.0"))
+        return UNKNOWN;
+
+    /* A container may be given an instance, and not the folder that lists them. */
+    const struct gpu *gpu = card_gpu(host, card);
+    if (gpu && gpu_is_mig(gpu) == 1)
+        return UNKNOWN;
+    return 0;
+}
+
 static struct value text_value(const char *text)
 {
     return (struct value){UNKNOWN, text};
