@@ -97,8 +97,6 @@ $(BUILD)/flags: FORCE
 demo: cuprobe
 	@sh demo/run.sh ./cuprobe
 
-MANUALS := cuprobe.1 cuprobe-snapshot.5 cuprobe-fields.7
-
 # The manual's lists of fields and keys are written from the program's tables.
 man: $(BUILD)/cuprobe
 	for page in $(MANUALS); do \
