@@ -16,7 +16,7 @@ enum stage {
 
 struct stage_list {
     bool has[STAGE_COUNT];
-    int64_t amounts[STAGE_COUNT]; /* passes, or for the burn milliseconds */
+    int64_t amounts[STAGE_COUNT]; /* passes or milliseconds, as stages.def says */
 };
 
 enum need {
@@ -47,13 +47,15 @@ struct query {
     unsigned needs;
     bool attrs[ATTR_LIMIT];
     bool skipped_gpus[MAX_GPUS];
+    bool keeps_cuda_started; /* the probe stays after its answer, until it is killed */
 
     /* For a worker that runs stages. */
     struct stage_list stages;
     int tested_gpu;
     bool has_display;
-    int64_t cuda_in_use, memory_available; /* as in the host's record */
-    char card_folder[1024];                /* in sysfs, or empty */
+    int64_t cuda_in_use;      /* whether another program may use that GPU, or UNKNOWN */
+    int64_t memory_available; /* as in the host's record */
+    char card_folder[1024];   /* in sysfs, or empty */
 };
 
 #endif

@@ -84,6 +84,13 @@ void emit_wrong(const char *pattern, ...)
     emit_failure(KEY_worker_error_wrong, text);
 }
 
+void emit_end_and_stay(void)
+{
+    end_snapshot(&lines);
+    for (;;)
+        pause();
+}
+
 void emit_end(void)
 {
     end_snapshot(&lines);
