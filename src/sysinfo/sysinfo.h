@@ -27,6 +27,14 @@ struct sysinfo_request {
 /* A body for child_start, whose argument is a struct sysinfo_request. */
 _Noreturn void sysinfo_main(const void *argument);
 
+/*
+ * Another such body, of whose request only the sysroot counts. It reports the CUDA programs that
+ * run beside cuprobe's workers. After LAST_LOOK_SIGNAL, which says that those have ended, it looks
+ * once more and ends.
+ */
+#define LAST_LOOK_SIGNAL SIGUSR1
+_Noreturn void watch_cuda_users(const void *argument);
+
 /* The parts. The cards are the addresses of the records that have been written so far. */
 const char *read_modules(struct line_writer *lines); /* returns the nvidia module's version */
 void read_cuda_users(struct line_writer *lines);
