@@ -5,13 +5,12 @@ umask 022
 
 root=$1/root
 share=$root/usr/share
-mkdir -p "$root/DEBIAN" "$share/doc/cuprobe" "$share/lintian/overrides"
+mkdir -p "$root/DEBIAN" "$share/lintian/overrides"
 mv "$share/zsh/site-functions" "$share/zsh/vendor-completions"
-cp README.md "$share/doc/cuprobe"
 cat > "$share/doc/cuprobe/changelog" <<END
 cuprobe ($VERSION) unstable; urgency=medium
 
-  * Release $VERSION.
+  * Release $VERSION. See CHANGELOG.md.gz.
 
  -- $MAINTAINER  $(date -u -R -d "@$SOURCE_DATE_EPOCH")
 END

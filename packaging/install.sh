@@ -1,11 +1,16 @@
 #!/bin/sh
-# Installs the unpacked tarball that this script is in, under PREFIX or ~/.local. It needs no root.
+# Installs the unpacked tarball that this script is in, under PREFIX.
+# The default is /usr/local for root, where the recipes look, and otherwise ~/.local.
 # Usage: [DESTDIR=FOLDER] install.sh [PREFIX [SOURCE DESTINATION]]
 set -eu
 
-prefix=${1:-$HOME/.local}
+if [ "$(id -u)" -eq 0 ]; then
+    prefix=${1:-/usr/local}
+else
+    prefix=${1:-$HOME/.local}
+fi
 case $prefix in
--*) sed -n '2,3s/^# //p' "$0" >&2 && exit 2 ;;
+-*) sed -n '2,4s/^# //p' "$0" >&2 && exit 2 ;;
 /*) ;;
 *) prefix=$PWD/$prefix ;;
 esac

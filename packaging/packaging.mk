@@ -2,18 +2,20 @@
 
 .PHONY: install uninstall dist deb rpm
 
+MANUALS := $(sort $(notdir $(wildcard man/*.[157])))
+DOCUMENTS := README.md CHANGELOG.md
 UNITS := cuprobe.service cuprobe.timer
-RECIPES := README.md ansible/cuprobe.yml docker/Dockerfile kubernetes/pod.yaml nhc/cuprobe.nhc \
-	$(addprefix kubernetes/node-problem-detector/,Dockerfile check-gpus.sh cuprobe-monitor.json daemonset.yaml) \
-	prometheus/alerts.yml \
-	$(UNITS:%=prometheus/%) slurm/accept.sh slurm/health-check.sh slurm/survey.sh
+# Recipes are found by their kinds, so that an editor's backup is never installed.
+RECIPES := $(sort $(filter %.md %.yml %.yaml %.json %.sh %.nhc %.service %.timer %/Dockerfile, \
+	$(wildcard contrib/* contrib/*/* contrib/*/*/*)))
 
 # SOURCE:DESTINATION of each file that is installed beside the program.
 DATA := $(foreach page,$(MANUALS),man/$(page):share/man/man$(subst .,,$(suffix $(page)))/$(page)) \
+	$(foreach document,$(DOCUMENTS),$(document):share/doc/cuprobe/$(document)) \
 	contrib/completion/cuprobe.bash:share/bash-completion/completions/cuprobe \
 	contrib/completion/_cuprobe:share/zsh/site-functions/_cuprobe \
 	$(foreach unit,$(UNITS),contrib/prometheus/$(unit):lib/systemd/system/$(unit)) \
-	$(foreach recipe,$(RECIPES),contrib/$(recipe):share/cuprobe/$(recipe))
+	$(foreach recipe,$(RECIPES),$(recipe):$(recipe:contrib/%=share/cuprobe/%))
 
 install: $(BUILT_BINARY)
 	install -D -m 755 '$(BINARY)' '$(DESTDIR)$(PREFIX)/bin/cuprobe'
@@ -21,7 +23,8 @@ install: $(BUILT_BINARY)
 
 uninstall:
 	for pair in :bin/cuprobe $(DATA); do rm -f '$(DESTDIR)$(PREFIX)'"/$${pair#*:}" || exit; done
-	[ ! -d '$(DESTDIR)$(PREFIX)/share/cuprobe' ] || find '$(DESTDIR)$(PREFIX)/share/cuprobe' -type d -empty -delete
+	for folder in '$(DESTDIR)$(PREFIX)/share/cuprobe' '$(DESTDIR)$(PREFIX)/share/doc/cuprobe'; do \
+		[ ! -d "$$folder" ] || find "$$folder" -type d -empty -delete || exit; done
 
 # Each CPU's main program links with musl, through the wrapper of Debian's musl-dev, and its worker with glibc.
 # RELRO would pad the aarch64 program by 68 KB, and a static musl program never applies it.

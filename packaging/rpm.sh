@@ -5,7 +5,6 @@ umask 022
 
 folder=$(cd "$1" && pwd)
 gzip -9n "$folder"/root/usr/share/man/*/*
-install -D -m 644 README.md "$folder/root/usr/share/doc/cuprobe/README.md"
 
 cat > "$folder/cuprobe.spec" <<END
 Name: cuprobe
@@ -35,7 +34,7 @@ cp -R "$folder/root/." "%{buildroot}"
 
 %changelog
 * $(LC_ALL=C date -u -d "@$SOURCE_DATE_EPOCH" '+%a %b %d %Y') $MAINTAINER - $VERSION-1
-- Release $VERSION.
+- Release $VERSION. See CHANGELOG.md.
 END
 
 # The binary is finished, and may be for another CPU than the tools that would strip it.

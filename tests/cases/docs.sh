@@ -1,10 +1,26 @@
 # shellcheck shell=sh
-# The manual, the README and the completions, held to the program.
+# The manual, the README, the changelog and the completions, held to the program.
 
 MANUAL=$ROOT/man/cuprobe.1
 
 flags() {
     sed -n 's/^FLAG([A-Z0-9_]*, [^,]*, "\([a-z0-9-]*\)".*/\1/p' "$ROOT/src/cli/flags.def"
+}
+
+# choices LABEL: the words on that line of --help.
+choices() {
+    ./cuprobe --help | sed -n "s/^$1: *//p" | tr ' ' '\n' | sort
+}
+
+listed_words() {
+    sed -n 's/^\.It Cm \([a-z]*\)$/\1/p' "$1" | sort
+}
+
+# causes: NAME STATUS, for each row of the tables of causes.
+causes() {
+    grep '^    STATUS_' "$ROOT/src/base/base.h" | tr -d ' ,' | awk '{ print "s/ " substr($1, 8) "$/ " NR - 1 "/" }' > numbers
+    sed -n 's/^[A-Z_]*([a-z0-9_]*,[A-Z, ]* "\([a-z-]*\)", \([A-Z_]*\),.*/\1 \2/p' "$ROOT"/src/check/causes.def "$ROOT"/src/check/*/causes.def |
+        sed -f numbers | sort -u
 }
 
 test_the_manual_has_every_field_and_key() {
@@ -26,17 +42,71 @@ test_the_manual_has_every_flag_format_and_status() {
         "$ROOT/src/cli/flags.def" | sort > expected
     sed -n 's/^\.It \(\(Fl . , \)*Fl -[a-z0-9-]*\).*/\1/p' "$MANUAL" | sort > found
     same_files expected found
-    same "$(./cuprobe --help | sed -n 's/^STYLE: *//p; s/^FORMAT: *//p' | tr ' ' '\n' | sort)" \
-        "$(sed -n 's/^\.It Cm \([a-z]*\)$/\1/p' "$MANUAL" | sort)"
+    same "$(choices FORMAT)" "$(listed_words "$MANUAL")"
+    same "$(choices STYLE)" "$(listed_words "$ROOT/man/cuprobe-can-run.7")"
     same "$(sed -n 's/^\.It \([0-9]\)$/\1/p' "$MANUAL" | wc -l)" "$(grep -c '^    STATUS_' "$ROOT/src/base/base.h")"
 }
 
 test_the_manual_has_every_cause() {
-    grep '^    STATUS_' "$ROOT/src/base/base.h" | tr -d ' ,' | awk '{ print "s/ " substr($1, 8) "$/ " NR - 1 "/" }' > numbers
-    sed -n 's/^[A-Z_]*([a-z0-9_]*,[A-Z, ]* "\([a-z-]*\)", \([A-Z_]*\),.*/.It Cm \1 Pq \2/p' "$ROOT"/src/check/causes.def "$ROOT"/src/check/*/causes.def |
-        sed -f numbers | sort -u > expected
-    grep -x '\.It Cm [a-z-]* Pq [0-9]' "$MANUAL" | sort > found
+    causes > expected
+    sed -n 's/^\.It Cm \([a-z-]*\) Pq \([0-9]\)$/\1 \2/p' "$ROOT/man/cuprobe-causes.7" | sort > found
     same_files expected found
+}
+
+test_the_first_page_is_short_and_leads_to_every_other() {
+    needs mandoc
+    # Ten minutes, at 200 words a minute.
+    [ "$(mandoc -T ascii "$MANUAL" | wc -w)" -le 2000 ] || fail "cuprobe(1) has over 2000 words"
+    for page in "$ROOT"/man/cuprobe-*.[57]; do
+        name=$(basename "${page%.*}")
+        has "$MANUAL" ".It Xr $name ${page##*.}"
+        has "$ROOT/README.md" "| $name(${page##*.}) |"
+    done
+}
+
+test_every_reference_leads_somewhere() {
+    sed -n 's/^\.\(It \)*Xr \(cuprobe[a-z-]*\) \([0-9]\).*/\2.\3/p' "$ROOT"/man/*.[157] > pages
+    grep -rhoE 'cuprobe[a-z-]*\([157]\)' "$ROOT/src" "$ROOT/contrib" "$ROOT/docs" "$ROOT"/*.md | tr '(' . | tr -d ')' >> pages
+    sort -u pages > found
+    (cd "$ROOT/man" && ls -- *.[157]) | same_files - found
+
+    for page in "$ROOT"/*.md "$ROOT"/docs/*.md; do
+        grep -oE '\]\([^):#]+' "$page" | cut -c 3- | while read -r link; do
+            [ -e "$(dirname "$page")/$link" ] || fail "$page links to $link"
+        done
+    done
+}
+
+test_the_manual_names_only_flags_and_causes_that_exist() {
+    { flags && echo noprompt; } > known
+    grep -h '^\.' "$ROOT"/man/*.[157] | grep -oE 'Fl( -?[a-zA-Z][a-z0-9-]* [,|])* -[a-z0-9-]+' |
+        grep -oE ' -[a-z0-9-]+' | cut -c 3- | sort -u > named
+    has named health
+    same "$(grep -vxF -f known named)" ''
+
+    causes | cut -d ' ' -f 1 > known
+    grep '^| Causes' "$ROOT/docs/hardware.md" | tr -cs 'a-z`-' '\n' | grep '^`' | tr -d '`' > named
+    has named no-gpu
+    same "$(grep -vxF -f known named)" ''
+}
+
+test_the_changelog_has_this_release() {
+    grep -qxF "## $(./cuprobe --version | cut -d ' ' -f 2)" "$ROOT/CHANGELOG.md" || fail "CHANGELOG.md lacks this version"
+}
+
+# replay FILE: runs the lines that start with a dollar, and prints each with its output.
+replay() {
+    sed -n 's/^\$ //p' "$1" | while IFS= read -r command; do
+        printf '$ %s\n' "$command"
+        case $command in *--health) command="$command --sysroot root" ;; esac
+        PATH=$PWD:$PATH sh -c "$command" 2>&1 || true
+    done
+}
+
+test_the_manuals_look_ups() {
+    sed -n '/^\.Ss Look values up/,/^\.Ed/p' "$MANUAL" | sed '1,/^\.Bd/d; $d' > expected
+    has expected cores_per_sm
+    replay expected | same_files expected -
 }
 
 # shellcheck disable=SC2016
@@ -53,11 +123,7 @@ test_the_readmes_examples() {
     : > root/dev/kmsg
     fake_driver 'free_memory 84465025024'
 
-    sed -n 's/^\$ //p' expected | while IFS= read -r command; do
-        printf '$ %s\n' "$command"
-        case $command in *--health) command="$command --sysroot root" ;; esac
-        PATH=$PWD:$PATH sh -c "$command" 2>&1 || true
-    done > found
+    replay expected > found
     same_files expected found
 
     run 0

@@ -26,7 +26,11 @@ is_installed() {
     has "$1$2/lib/systemd/system/cuprobe.timer" WantedBy=
     has "$1$2/share/cuprobe/slurm/health-check.sh" "PATH=$2/bin:" "Prolog=$2/share/cuprobe/slurm/health-check.sh"
     same "$(find "$1$2" -name '*.sh' ! -perm -555 -o -name '*.wants' -o ! -perm -444)" ''
-    same "$(find "$1$2/share" -name 'cuprobe*.[157]*' -o -name _cuprobe -o -path '*/completions/cuprobe' | wc -l)" 5
+    same "$(find "$1$2/share" -name _cuprobe -o -path '*/completions/cuprobe' | wc -l)" 2
+    for file in "$ROOT"/man/*.[157]; do
+        gzip -cdf "$1$2/share/man/man${file##*.}/${file##*/}"* | same_files "$file" -
+    done
+    gzip -cdf "$1$2/share/doc/cuprobe/CHANGELOG.md"* | same_files "$ROOT/CHANGELOG.md" -
 }
 
 test_a_clone_builds_installs_and_uninstalls() {
@@ -105,6 +109,10 @@ tarball_installs() {
     expect 0 $user env HOME="$PWD/home-$1" "home-$1/cuprobe-$version/install.sh"
     is_installed '' "$PWD/home-$1/.local"
     runs_from "home-$1/.local/bin/cuprobe" "$1"
+
+    expect 0 unshare -Ur env HOME="$PWD/roots-home" DESTDIR="$PWD/as-root-$1" "home-$1/cuprobe-$version/install.sh"
+    out_is 'Installed /usr/local/bin/cuprobe'
+    is_installed "as-root-$1" /usr/local
 }
 
 # One test, since it is the builds that take the time.
