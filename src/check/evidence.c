@@ -7,7 +7,8 @@
 #include "model/machine.h"
 #include "model/worker_error.h"
 
-enum { CLASS_OTHER_BRIDGE = 0x0680 };
+/* PCI calls this class "other bridge". The last byte of a class code is not part of the class. */
+enum { CLASS_NVSWITCH = 0x0680 };
 
 bool is_display_driver(const char *driver)
 {
@@ -20,27 +21,45 @@ bool is_passed_through(const struct card *card)
     return !card_is_for_cuda(card) && !is_display_driver(card->driver);
 }
 
+/* Whether a GPU that CUDA has reads this width too. */
+static bool working_gpu_reads(const struct host *host, int64_t width)
+{
+    if (is_error(host->error))
+        return false;
+    for (size_t i = 0; i < host->card_count; i++) {
+        const struct card *card = host->cards[i];
+
+        if (card_is_gpu(card) && card->width == width && card_gpu(host, card))
+            return true;
+    }
+    return false;
+}
+
+static bool a_link_is_up(const struct host *host)
+{
+    for (size_t i = 0; i < host->card_count; i++)
+        if (card_is_gpu(host->cards[i]) && link_lanes(host->cards[i]->width) != UNKNOWN)
+            return true;
+    return false;
+}
+
 bool link_readings_mislead(const struct host *host, const struct card *card)
 {
-    bool another_is_up = false;
-
-    for (size_t i = 0; i < host->card_count; i++) {
-        const struct card *other = host->cards[i];
-
-        if (card_is_gpu(other) && other->width == card->width && card_gpu(host, other) &&
-            !is_error(host->error))
-            return true;
-        another_is_up |= card_is_gpu(other) && link_lanes(other->width) != UNKNOWN;
-    }
-    if (card->width > 0 || another_is_up)
+    if (working_gpu_reads(host, card->width))
+        return true;
+    /* What remains is a guest whose virtual GPUs all read width 0. */
+    if (card->width > 0 || a_link_is_up(host))
         return false;
-    return host->virtual_machine == 1 ||
-           (host->virtual_machine == UNKNOWN && link_lanes(card->max_width) == UNKNOWN);
+    if (host->virtual_machine == UNKNOWN)
+        return link_lanes(card->max_width) == UNKNOWN;
+    return host->virtual_machine == 1;
 }
 
 const struct devnode *card_devnode(const struct host *host, const struct card *card)
 {
-    for (size_t i = 0; i < host->devnode_count && card->minor >= 0; i++) {
+    if (card->minor < 0)
+        return NULL;
+    for (size_t i = 0; i < host->devnode_count; i++) {
         const char *minor = or_else(host->devnodes[i]->name, "");
 
         if (skip_prefix(&minor, "nvidia") && to_integer(minor) == card->minor)
@@ -56,12 +75,15 @@ struct card_tally count_cards(const struct host *host)
     for (size_t i = 0; i < host->card_count; i++) {
         const struct card *card = host->cards[i];
 
-        tally.listed += card->minor != UNKNOWN || card->uuid;
-        tally.switches += card->class_code / 0x100 == CLASS_OTHER_BRIDGE;
+        if (card->minor != UNKNOWN || card->uuid)
+            tally.listed++;
+        if (card->class_code / 0x100 == CLASS_NVSWITCH)
+            tally.switches++;
         if (!card_is_gpu(card))
             continue;
         tally.gpus++;
-        tally.passed_through += is_passed_through(card);
+        if (is_passed_through(card))
+            tally.passed_through++;
         if (streq(card->driver, "nvidia"))
             tally.bound++;
         else if (card->driver && !tally.foreign)
@@ -75,6 +97,30 @@ bool is_denied(const struct devnode *node)
     return node && (node->error == EACCES || node->error == EPERM);
 }
 
+static void count_gpu_node(struct devnode_tally *tally, const struct devnode *node)
+{
+    if (node->error == ENOENT)
+        return;
+    tally->gpus++;
+    if (node->error == 0)
+        tally->open++;
+    if (node->error == UNKNOWN)
+        tally->untried++;
+    if (!tally->denied && is_denied(node))
+        tally->denied = node;
+    if (!tally->failed && node->error == EIO)
+        tally->failed = node;
+    if (!tally->stale && node->error == ENODEV)
+        tally->stale = node;
+}
+
+static void count_tegra_node(struct devnode_tally *tally, const struct devnode *node)
+{
+    tally->tegra++;
+    if (!tally->tegra_denied && is_denied(node))
+        tally->tegra_denied = node;
+}
+
 struct devnode_tally count_devnodes(const struct host *host)
 {
     struct devnode_tally tally = {0};
@@ -82,27 +128,27 @@ struct devnode_tally count_devnodes(const struct host *host)
     for (size_t i = 0; i < host->devnode_count; i++) {
         const struct devnode *node = host->devnodes[i];
 
-        if (streq(node->name, "nvidiactl")) {
+        if (streq(node->name, "nvidiactl"))
             tally.control = node;
-        } else if (streq(node->name, "nvidia-uvm")) {
+        else if (streq(node->name, "nvidia-uvm"))
             tally.uvm = node;
-        } else if (node->name && !starts_with(node->name, "nvidia")) {
-            tally.tegra = node;
-            if (!tally.tegra_denied && is_denied(node))
-                tally.tegra_denied = node;
-        } else if (node->name && node->error != ENOENT) {
-            tally.gpus++;
-            tally.open += node->error == 0;
-            tally.untried += node->error == UNKNOWN;
-            if (!tally.denied && is_denied(node))
-                tally.denied = node;
-            if (!tally.failed && node->error == EIO)
-                tally.failed = node;
-            if (!tally.stale && node->error == ENODEV)
-                tally.stale = node;
-        }
+        else if (starts_with(node->name, "nvidia"))
+            count_gpu_node(&tally, node);
+        else if (node->name)
+            count_tegra_node(&tally, node);
     }
     return tally;
+}
+
+bool is_gpu_uuid(const char *text)
+{
+    return starts_with(text, "GPU-") || starts_with(text, "MIG-");
+}
+
+bool is_mps_error(const struct worker_error *error)
+{
+    return error->code >= CUDA_ERROR_MPS_CONNECTION_FAILED &&
+           error->code <= CUDA_ERROR_MPS_MAX_CONNECTIONS_REACHED;
 }
 
 bool error_is_vague(const struct host *host)
@@ -121,8 +167,13 @@ bool evidence_decides(const struct host *host)
 
 bool library_is_absent(const struct host *host)
 {
-    return host->error->load_error && !host->libcuda_path &&
-           (host->libcuda_option ||
-            starts_with(host->error->load_error,
-                        "libcuda.so.1: cannot open shared object file: No such"));
+    const char *load_error = host->error->load_error;
+
+    /* A file that was there to try has left its path. */
+    if (!load_error || host->libcuda_path)
+        return false;
+    if (host->libcuda_option)
+        return true;
+    /* glibc's loader gives no code, only these words with the name that it did not find. */
+    return starts_with(load_error, "libcuda.so.1: cannot open shared object file: No such");
 }

@@ -18,16 +18,17 @@ struct devnode_tally {
     size_t gpus, open;                   /* nodes like /dev/nvidia0, and those that opened */
     size_t untried;                      /* those that there was no time to open */
     const struct devnode *denied, *failed, *stale; /* the first of each among them */
-    const struct devnode *tegra, *tegra_denied;
+    size_t tegra;                                  /* a Jetson's nodes, such as /dev/nvmap */
+    const struct devnode *tegra_denied;
 };
 
 struct card_tally count_cards(const struct host *host);
 struct devnode_tally count_devnodes(const struct host *host);
 
-/* The card's /dev/nvidiaN, if that was looked for and not found absent by listing. */
+/* Returns the attempt to open the card's /dev/nvidiaN, or NULL if none was made. */
 const struct devnode *card_devnode(const struct host *host, const struct card *card);
 
-/* nouveau or nova, which take any GPU that nvidia leaves. */
+/* Whether it is a driver like nouveau, which takes any GPU that nvidia leaves. */
 bool is_display_driver(const char *driver);
 
 /* Whether another driver has the card on purpose, as vfio-pci does. */
@@ -38,18 +39,23 @@ bool link_readings_mislead(const struct host *host, const struct card *card);
 
 bool is_denied(const struct devnode *node);
 
+/* Whether the text starts like the UUID of a GPU or of a MIG instance. */
+bool is_gpu_uuid(const char *text);
+
+bool is_mps_error(const struct worker_error *error);
+
 static inline bool error_is(const struct host *host, enum cuda_result code)
 {
     return host->error->code == code;
 }
 
-/* The driver gave a code that has many causes. */
+/* Whether the driver gave a code that has many causes. */
 bool error_is_vague(const struct host *host);
 
-/* cuInit did so, on a machine where /proc and /sys can tell which. */
+/* Whether cuInit gave such a code, on a machine whose /proc and /sys can tell the causes apart. */
 bool evidence_decides(const struct host *host);
 
-/* The loader found no file, as opposed to a bad one or one that needs another that is missing. */
+/* Whether the loader found no libcuda at all. One that it found and refused is not absent. */
 bool library_is_absent(const struct host *host);
 
 #endif

@@ -27,23 +27,32 @@ static void open_devnode(struct line_writer *lines, size_t index, const char *na
         close(fd);
 }
 
-static struct strvec all_devnodes(void)
+struct strvec list_gpu_nodes(void)
 {
-    static const char *const tegras[] = {"nvmap", "nvhost-ctrl", "nvhost-ctrl-gpu", "nvhost-gpu",
-                                         "nvgpu/igpu0/ctrl"};
     struct strvec all = sysroot_list("/dev"), names = {0};
 
-    strvec_push(&names, "nvidiactl");
-    strvec_push(&names, "nvidia-uvm");
-    for (size_t i = 0; i < COUNT(tegras); i++)
-        if (sysroot_has(arena_printf("/dev/%s", tegras[i])))
-            strvec_push(&names, tegras[i]);
     for (size_t i = 0; i < all.count; i++) {
         const char *minor = all.at[i];
 
         if (skip_prefix(&minor, "nvidia") && to_integer(minor) >= 0)
             strvec_push(&names, all.at[i]);
     }
+    return names;
+}
+
+static struct strvec all_devnodes(void)
+{
+    static const char *const tegras[] = {"nvmap", "nvhost-ctrl", "nvhost-ctrl-gpu", "nvhost-gpu",
+                                         "nvgpu/igpu0/ctrl"};
+    struct strvec gpus = list_gpu_nodes(), names = {0};
+
+    strvec_push(&names, "nvidiactl");
+    strvec_push(&names, "nvidia-uvm");
+    for (size_t i = 0; i < COUNT(tegras); i++)
+        if (sysroot_has(arena_printf("/dev/%s", tegras[i])))
+            strvec_push(&names, tegras[i]);
+    for (size_t i = 0; i < gpus.count; i++)
+        strvec_push(&names, gpus.at[i]);
     return names;
 }
 

@@ -48,6 +48,9 @@ void read_platform_setup(struct line_writer *lines);
 void read_other_devices(struct line_writer *lines);
 void open_devnodes(struct line_writer *lines, const struct strvec *cards);
 
+/* The names in /dev that are like nvidia0. */
+struct strvec list_gpu_nodes(void);
+
 /* The N of the card's /dev/nvidiaN, or UNKNOWN. */
 int64_t read_minor(const char *address);
 const char *read_module_uuid(const char *address);

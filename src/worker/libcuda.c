@@ -1,4 +1,5 @@
 #include "worker/libcuda.h"
+#include "base/str.h"
 #include "model/worker_error.h"
 
 #include <dlfcn.h>
@@ -10,9 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define SONAME "libcuda.so.1"
+#define SHORT_NAME "libcuda.so"
 
 #if defined __x86_64__
 #define TRIPLE "x86_64-linux-gnu"
@@ -75,20 +78,30 @@ static void *try_open(const char *path)
     return library;
 }
 
-/* Skips relative folders, so that no library is ever picked up from the current directory. */
+/* This skips relative folders, so that no library is picked up from the current directory. */
+static void *open_in_folder(const char *folder, size_t length)
+{
+    char path[PATH_MAX];
+
+    if (*folder != '/')
+        return NULL;
+    if (snprintf(path, sizeof path, "%.*s/" SONAME, (int)length, folder) >= (int)sizeof path)
+        return NULL;
+    return exists(path) ? try_open(path) : NULL;
+}
+
 static void *search(const char *folders)
 {
-    void *library = NULL;
+    while (*folders) {
+        size_t length = strcspn(folders, ":;");
+        void *library = open_in_folder(folders, length);
 
-    for (size_t length; folders && *folders && !library; folders += length + !!folders[length]) {
-        char path[PATH_MAX];
-
-        length = strcspn(folders, ":;");
-        if (snprintf(path, sizeof path, "%.*s/" SONAME, (int)length, folders) < (int)sizeof path &&
-            *folders == '/' && exists(path))
-            library = try_open(path);
+        if (library)
+            return library;
+        folders += length;
+        folders += strspn(folders, ":;");
     }
-    return library;
+    return NULL;
 }
 
 static void *open_named(const char *named)
@@ -104,8 +117,12 @@ static void *open_default(void)
 {
     void *library = try_open(SONAME);
 
-    if (!library &&
-        ((library = search(getenv("LD_LIBRARY_PATH"))) || (library = search(usual_folders))))
+    if (library)
+        return library;
+    library = search(or_else(getenv("LD_LIBRARY_PATH"), ""));
+    if (!library)
+        library = search(usual_folders);
+    if (library)
         emit_number(KEY_host_libcuda_off_path, 1);
     return library;
 }
@@ -127,6 +144,49 @@ static void *libcuda_find(const char *named)
     if (dlinfo(library, RTLD_DI_LINKMAP, &map) == 0)
         emit_text(KEY_host_libcuda_path, realpath(map->l_name, path) ? path : map->l_name);
     return library;
+}
+
+/* Loads libcuda.so, and writes its path to the descriptor if it is the toolkit's stub. */
+static _Noreturn void tell_if_stub(int fd)
+{
+    /* The default action of the alarm ends a library that hangs. */
+    alarm(1);
+
+    void *library = dlopen(SHORT_NAME, RTLD_LAZY);
+    void *address = library ? dlsym(library, "cuDriverGetVersion") : NULL;
+    CUresult (*get_version)(int *);
+    struct link_map *map;
+    int version;
+
+    if (!address || dlinfo(library, RTLD_DI_LINKMAP, &map) != 0)
+        _exit(EXIT_FAILURE);
+    memcpy(&get_version, &address, sizeof address);
+    if (get_version(&version) != CUDA_ERROR_STUB_LIBRARY)
+        _exit(EXIT_FAILURE);
+    _exit(write(fd, map->l_name, strlen(map->l_name)) > 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+/* Some programs open libcuda.so, and get the stub although libcuda.so.1 is the driver's. */
+static void look_for_stub(void)
+{
+    char path[PATH_MAX] = "";
+    int ends[2];
+
+    /* Without loading, this gives a handle for the file in use, and an error if there is none. */
+    dlerror();
+    if (dlopen(SHORT_NAME, RTLD_LAZY | RTLD_NOLOAD) || dlerror() || pipe(ends) != 0)
+        return;
+
+    /* A child loads any other file, so that a damaged one cannot fail a working driver. */
+    pid_t child = fork();
+    if (child == 0)
+        tell_if_stub(ends[1]);
+    close(ends[1]);
+    if (read(ends[0], path, sizeof path - 1) > 0)
+        emit_text(KEY_host_stub_path, path);
+    close(ends[0]);
+    if (child > 0)
+        waitpid(child, NULL, 0);
 }
 
 struct libcuda cuda;
@@ -158,6 +218,8 @@ void libcuda_load(const char *named)
         /* ISO C has no conversion from void * to a function pointer; POSIX has the same bytes. */
         memcpy(symbols[i].pointer, &address, sizeof address);
     }
+    if (!named)
+        look_for_stub();
 }
 
 static bool lacks_descriptors(void)
@@ -208,8 +270,7 @@ void must(CUresult result)
 
     if (result == CUDA_SUCCESS)
         return;
-    /* The code is sent first and the next call is not named, so a hang in it cannot hide the error.
-     */
+    /* The code is sent first, so that a hang in cuGetErrorString cannot hide it. */
     emit_number(KEY_worker_error_error, (int)result);
     emit_flush();
     emit_text(KEY_worker_error_shortage, shortage(result));

@@ -32,8 +32,7 @@ extern struct libcuda {
 /* Loads the named file or, given NULL, the host's libcuda. Failure ends the worker. */
 void libcuda_load(const char *named);
 
-/* Calls the driver, having first sent its name, so that the supervisor can name a call that hangs.
- */
+/* Sends the call's name and then makes it, so that the supervisor can name a call that hangs. */
 #define TRY(symbol, ...) \
     (emit_call(#symbol), cuda.symbol ? cuda.symbol(__VA_ARGS__) : CUDA_ERROR_NOT_FOUND)
 

@@ -9,9 +9,30 @@ test_no_libcuda() {
     diagnosed 3 no-libcuda 'module is loaded' '--gpus all'
     put .dockerenv ''
     diagnosed 3 no-libcuda 'NVIDIA_VISIBLE_DEVICES is not set' Enroot
-    through='env NVIDIA_DRIVER_CAPABILITIES=utility' diagnosed 3 no-libcuda compute,utility
     rm -r root/*
     diagnosed 3 no-libcuda 'PCI bus: not visible'
+}
+
+test_a_container_without_the_capability_compute() {
+    no_libcuda
+    fake_machine
+    put .dockerenv ''
+    diagnosed 3 no-libcuda compute,utility '--gpus all'
+    for setting in NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=graphics,utility \
+        'NVIDIA_VISIBLE_DEVICES=0 NVIDIA_DRIVER_CAPABILITIES='; do
+        through="env $setting" diagnosed 3 no-libcuda NVIDIA_DRIVER_CAPABILITIES=compute,utility
+        lacks joined '--gpus all'
+    done
+    # A privileged container has the nodes without NVIDIA's runtime.
+    through='env NVIDIA_VISIBLE_DEVICES=void' diagnosed 3 no-libcuda '--gpus all'
+    for list in all utility,compute; do
+        through="env NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=$list" diagnosed 3 no-libcuda '--gpus all'
+        lacks joined =compute,utility
+    done
+    rm root/dev/nvidia*
+    through='env NVIDIA_VISIBLE_DEVICES=all' diagnosed 3 no-libcuda '--gpus all'
+    lacks joined compute,utility
+    through='env NVIDIA_DRIVER_CAPABILITIES=utility' diagnosed 3 no-libcuda '--gpus all'
 }
 
 test_bad_libcuda() {
@@ -269,6 +290,26 @@ test_uvm_unavailable() {
     diagnosed 5 unknown
     fake_driver 'on cuDeviceGetName fail 999'
     diagnosed 5 unknown cuDeviceGetName
+}
+
+test_error_999_after_a_suspend() {
+    fake_machine
+    init_fails 999
+    put sys/power/suspend_stats/success 0
+    diagnosed 5 unknown
+    lacks err suspend
+    put sys/power/suspend_stats/success 1
+    diagnosed 5 suspended 'error 999' 'rmmod nvidia_uvm && modprobe nvidia_uvm'
+    init_fails 100
+    diagnosed 5 unknown
+    init_fails 999
+    rm root/dev/nvidia-uvm
+    diagnosed 5 uvm-unavailable
+    xid 60 0 79
+    diagnosed 5 gpu-lost
+    fake_driver
+    run 0 --sysroot root
+    empty err
 }
 
 test_mps_and_fabric_manager() {

@@ -108,6 +108,65 @@ test_who_denies_a_container_its_nodes() {
     lacks err label=disable
 }
 
+test_a_container_that_lacks_only_nvidia_uvm() {
+    fake_machine
+    init_fails 999
+    rm root/dev/nvidia-uvm
+    diagnosed 5 uvm-unavailable
+    lacks err --device
+    put .dockerenv ''
+    diagnosed 5 uvm-unavailable '--device /dev/nvidia-uvm --device /dev/nvidia-uvm-tools'
+    put dev/nvidia-uvm ''
+    opening_gives EPERM nvidia-uvm
+    diagnosed 5 permission-denied '--device /dev/nvidia-uvm --device /dev/nvidia-uvm-tools'
+    opening_gives EACCES nvidia-uvm
+    chmod 660 root/dev/nvidia-uvm
+    diagnosed 5 permission-denied 'Join the group'
+    opening_gives EPERM nvidia-uvm nvidia0
+    diagnosed 5 permission-denied cgroup
+    rm root/.dockerenv
+    opening_gives EPERM nvidia-uvm
+    diagnosed 5 permission-denied cgroup
+}
+
+test_a_guest_with_a_generic_cpu() {
+    fake_machine
+    init_fails 801
+    for model in 'QEMU Virtual CPU version 2.5+' 'Common KVM processor'; do
+        put proc/cpuinfo "model\t: 6\nmodel name\t: $model\nflags\t: fpu hypervisor"
+        diagnosed 5 virtual-cpu "$model" '-cpu host'
+    done
+    init_fails 999
+    diagnosed 5 unknown
+    init_fails 801
+    put proc/cpuinfo 'model name\t: AMD EPYC 7763\nflags\t: fpu hypervisor'
+    diagnosed 5 unknown
+}
+
+test_an_nvswitch_keeps_the_module_loaded() {
+    fake_machine
+    init_fails 100
+    rm -r "root/$(card 0)/driver" root/proc/driver root/dev/nvidia0
+    put sys/bus/pci/devices/0000:05:00.0/vendor 0x10de
+    put sys/bus/pci/devices/0000:05:00.0/class 0x068000
+    diagnosed 5 unknown 'not bound to any GPU'
+    lacks err nvidia-modprobe
+    logged 9 'NVRM: This PCI I/O region assigned to your NVIDIA device is invalid:\x0aNVRM: BAR0 is 0M @ 0x0 (PCI:0000:00:06.0)'
+    diagnosed 5 bar-unassigned
+}
+
+test_thor_keeps_libcuda_in_a_folder_of_its_own() {
+    case $ROOT in /opt/*) skip "needs a checkout outside /opt" ;; esac
+    only_kinds static dynamic
+    no_libcuda
+    needs_namespaces
+    # shellcheck disable=SC2016
+    expect 0 unshare -Urm sh -ec 'mount -t tmpfs none /opt
+        mkdir -p /opt/nvidia/l4t-gpu-libs/openrm; cp "$BUILD/fake/libcuda.so.1" /opt/nvidia/l4t-gpu-libs/openrm
+        ./cuprobe -a libcuda_path,name'
+    has out /opt/nvidia/l4t-gpu-libs/openrm/libcuda.so.1
+}
+
 test_a_seccomp_filter_counts_only_with_error_304() {
     fake_machine
     put proc/self/status 'Seccomp:\t2'

@@ -1,8 +1,10 @@
 /* Why CUDA does not work, decided from the driver's answer and the evidence together. */
+#include "check/diagnosis.h"
 #include "base/arena.h"
 #include "base/str.h"
 #include "check/check.h"
 #include "check/diagnose/explain.h"
+#include "model/selector.h"
 
 static const struct diagnosis {
     enum cause cause;
@@ -98,4 +100,18 @@ bool driver_fails(const struct host *host, unsigned needs)
     return host->damage || (is_error(host->error) && error_matters(host->error, needs)) ||
            (needs & NEED_INIT && !host->gpu_count && host->device_count <= 0) ||
            (needs & NEED_ON_PATH && host->libcuda_off_path == 1);
+}
+
+void offer_cards(struct result *failure, const struct host *host, const char *arch_style)
+{
+    struct subjects cards = list_cards(host);
+
+    if (!cards.count)
+        return;
+    for (size_t i = 0; i < cards.count; i++)
+        if (!subject_capability(&cards.at[i]).major)
+            return;
+    failure->fix = arena_printf("%s\nA build needs no CUDA. This reads the GPUs from the PCI bus:\n"
+                                " cuprobe --cards --arch %s",
+                                failure->fix, arch_style);
 }

@@ -8,9 +8,9 @@
 
 const char *explain_incomplete(const struct host *host)
 {
-    return host->damage
-               ? arena_printf("the snapshot in %s is incomplete: %s", host->origin, host->damage)
-               : NULL;
+    if (!host->damage)
+        return NULL;
+    return arena_printf("the snapshot in %s is incomplete: %s", host->origin, host->damage);
 }
 
 const char *explain_report_incomplete(const struct host *host)
@@ -38,17 +38,19 @@ const char *explain_crash(const struct host *host)
 
 const char *explain_bad_count(const struct host *host)
 {
-    return host->error->wrong && failed_call(host->error) == CALL_cuDeviceGetCount
-               ? probe_error_summary(host)
-               : NULL;
+    if (!host->error->wrong || failed_call(host->error) != CALL_cuDeviceGetCount)
+        return NULL;
+    return probe_error_summary(host);
 }
 
 const char *explain_address_limit(const struct host *host)
 {
-    bool starved = error_is(host, CUDA_ERROR_OUT_OF_MEMORY) ||
-                   find_nocase(host->error->load_error, "failed to map segment");
+    bool lacks_memory = error_is(host, CUDA_ERROR_OUT_OF_MEMORY) ||
+                        find_nocase(host->error->load_error, "failed to map segment");
 
-    if (!starved || host->address_limit == UNKNOWN || host->address_limit >= ENOUGH_ADDRESS_SPACE)
+    if (!lacks_memory)
+        return NULL;
+    if (host->address_limit == UNKNOWN || host->address_limit >= ENOUGH_ADDRESS_SPACE)
         return NULL;
     return arena_printf(
         "the address space is limited to %.1f GB, and the driver reserves over 12 GB",
@@ -57,26 +59,33 @@ const char *explain_address_limit(const struct host *host)
 
 const char *explain_limit_reached(const struct host *host)
 {
-    /* Too few descriptors make the driver say that there is no GPU, and so do other things. */
-    bool has_other_cause = error_is(host, CUDA_ERROR_OUT_OF_MEMORY) ||
-                           (error_is(host, CUDA_ERROR_NO_DEVICE) &&
-                            (environment_hides_all(host) || host->nvidia_loaded == 0));
-
-    if (!host->error->shortage || has_other_cause)
+    /* A limit on address space has a row of its own. */
+    if (!host->error->shortage || error_is(host, CUDA_ERROR_OUT_OF_MEMORY))
+        return NULL;
+    /* Too few descriptors make the driver say that there is no GPU, but so do these. */
+    if (error_is(host, CUDA_ERROR_NO_DEVICE) && (explain_hidden(host) || host->nvidia_loaded == 0))
         return NULL;
     return arena_printf("%s, and the host is short of %s", probe_error_summary(host),
                         host->error->shortage);
 }
 
+static bool error_fits_no_gpu(const struct host *host)
+{
+    /* An old driver gives 999 in place of 100. */
+    if (error_is(host, CUDA_ERROR_UNKNOWN))
+        return evidence_decides(host);
+    return error_is(host, CUDA_ERROR_NO_DEVICE) || library_is_absent(host);
+}
+
 const char *explain_no_gpu(const struct host *host)
 {
+    struct card_tally cards = count_cards(host);
+
     if (host->device_count == 0 && !is_error(host->error))
         return "the driver works, and counts no GPU";
-    if ((error_is(host, CUDA_ERROR_NO_DEVICE) || library_is_absent(host) ||
-         (error_is(host, CUDA_ERROR_UNKNOWN) && evidence_decides(host))) &&
-        bus_gpu_count(host) == 0 && !count_cards(host).gpus && !count_cards(host).listed)
-        return "this machine has no NVIDIA GPU on its PCI bus";
-    return NULL;
+    if (!error_fits_no_gpu(host) || bus_gpu_count(host) != 0 || cards.gpus || cards.listed)
+        return NULL;
+    return "this machine has no NVIDIA GPU on its PCI bus";
 }
 
 const char *explain_all_gpus_gone(const struct host *host, struct card_states cards)
@@ -89,58 +98,42 @@ const char *explain_all_gpus_gone(const struct host *host, struct card_states ca
                         event_text(event));
 }
 
-const char *explain_driver_needs_reboot(const struct host *host)
-{
-    const struct event *event =
-        error_is_vague(host) ? find_event(host, NULL, EVENT_uvm_fatal) : NULL;
-
-    return event ? arena_printf("the host needs a reboot after %s", event_text(event)) : NULL;
-}
-
-const char *explain_bad_environment(const struct host *host)
-{
-    return error_is(host, CUDA_ERROR_INVALID_DEVICE) ? environment_mistake(host) : NULL;
-}
-
-const char *explain_hidden(const struct host *host)
-{
-    return error_is(host, CUDA_ERROR_NO_DEVICE) ? environment_hides_all(host) : NULL;
-}
-
 const char *explain_mps(const struct host *host)
 {
-    int64_t error = host->error->code;
-
-    if (error < CUDA_ERROR_MPS_CONNECTION_FAILED || error > CUDA_ERROR_MPS_MAX_CONNECTIONS_REACHED)
+    if (!is_mps_error(host->error))
         return NULL;
     return arena_printf("the MPS daemon at %s refuses clients (%s)",
                         or_else(host->CUDA_MPS_PIPE_DIRECTORY, "/tmp/nvidia-mps"),
-                        cuda_error_name(error));
+                        cuda_error_name(host->error->code));
 }
 
 const char *explain_unlicensed(const struct host *host)
 {
-    return error_is(host, CUDA_ERROR_DEVICE_NOT_LICENSED)
-               ? "this virtual GPU has no licence for CUDA"
-               : NULL;
+    if (!error_is(host, CUDA_ERROR_DEVICE_NOT_LICENSED))
+        return NULL;
+    return "this virtual GPU has no licence for CUDA";
 }
 
 const char *explain_unexplained(const struct host *host)
 {
-    return is_error(host->error) ? probe_error_summary(host)
-                                 : "the snapshot has neither a GPU nor a failure";
+    if (!is_error(host->error))
+        return "the snapshot has neither a GPU nor a failure";
+    return probe_error_summary(host);
 }
 
 const char *explain_unexplained_report(const struct host *host)
 {
     if (host->from_report != 1)
         return NULL;
-    return host->error->error_text
-               ? arena_printf("%s: %s", explain_unexplained(host), host->error->error_text)
-               : explain_unexplained(host);
+    if (!host->error->error_text)
+        return explain_unexplained(host);
+    return arena_printf("%s: %s", explain_unexplained(host), host->error->error_text);
 }
 
 const char *explain_log_is_closed(const struct host *host)
 {
-    return host->log_error > 0 && !is_wsl(host) ? explain_unexplained(host) : NULL;
+    /* Under WSL the driver is Windows', and writes nothing to this log. */
+    if (host->log_error <= 0 || is_wsl(host))
+        return NULL;
+    return explain_unexplained(host);
 }

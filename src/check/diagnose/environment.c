@@ -1,4 +1,4 @@
-/* What CUDA makes of its environment variables. */
+/* Diagnoses: CUDA's environment variables hide the GPUs, or have a mistake. */
 #include <string.h>
 
 #include "base/str.h"
@@ -14,18 +14,21 @@ static int64_t leading_index(const char *item)
     return parse_integer(&item, &index) ? index : UNKNOWN;
 }
 
-/* The GPUs that the process could see, or 0 if that is not known. A container has fewer nodes. */
+/* Returns how many GPUs the process could see, or 0 if that is not known. */
 static size_t reachable_gpus(const struct host *host)
 {
     struct card_tally cards = count_cards(host);
-    size_t open = count_devnodes(host).open;
+    struct devnode_tally nodes = count_devnodes(host);
 
     if (host->sysinfo_cut == 1)
         return 0;
-    return open ? open : cards.listed ? cards.listed : cards.gpus;
+    /* A container sees the host's whole bus, but has nodes only for its own GPUs. */
+    if (nodes.open)
+        return nodes.open;
+    return cards.listed ? cards.listed : cards.gpus;
 }
 
-/* Only a complete list of UUIDs can show that one is absent. The module has ? for one unread. */
+/* Only a complete list of UUIDs can show that one is absent. */
 static bool uuid_is_absent(const struct host *host, const char *prefix)
 {
     size_t known = 0;
@@ -33,52 +36,82 @@ static bool uuid_is_absent(const struct host *host, const char *prefix)
     for (size_t i = 0; i < host->card_count; i++) {
         const char *uuid = host->cards[i]->uuid;
 
-        if (uuid && (strchr(uuid, '?') || find_nocase(uuid, prefix) == uuid))
+        if (!uuid)
+            continue;
+        /* The module has question marks for the UUID of a GPU that it has not started. */
+        if (strchr(uuid, '?') || skip_prefix_nocase(&uuid, prefix))
             return false;
-        known += uuid != NULL;
+        known++;
     }
     return host->sysinfo_cut != 1 && known && known == count_cards(host).listed;
 }
 
-/* The driver stops at the first item that names no GPU, so the first item decides. */
-const char *environment_hides_all(const struct host *host)
+static bool names_no_gpu(const struct host *host, const char *item)
+{
+    int64_t index = leading_index(item), reachable = (int64_t)reachable_gpus(host);
+
+    /* The kernel does not list the UUIDs of MIG instances. */
+    if (starts_with(item, "MIG-"))
+        return false;
+    if (starts_with(item, "GPU-"))
+        return uuid_is_absent(host, item);
+    return index < 0 || (reachable && index >= reachable);
+}
+
+const char *explain_hidden(const struct host *host)
 {
     const char *list = host->CUDA_VISIBLE_DEVICES;
 
-    if (!list)
+    if (!error_is(host, CUDA_ERROR_NO_DEVICE) || !list)
         return NULL;
     if (!*list)
         return "CUDA_VISIBLE_DEVICES is set and empty, which hides every GPU";
 
+    /* The driver stops at the first item that names no GPU, so the first item decides. */
     const char *first = trimmed(*split(list, ','));
-    int64_t index = leading_index(first);
-    if (starts_with(first, "MIG-"))
-        return NULL;
-    if (starts_with(first, "GPU-")
-            ? !uuid_is_absent(host, first)
-            : index >= 0 && (!reachable_gpus(host) || index < (int64_t)reachable_gpus(host)))
+    if (!names_no_gpu(host, first))
         return NULL;
     return arena_printf(
         "CUDA_VISIBLE_DEVICES starts with '%s', which is not a GPU here, so all GPUs are hidden",
         first);
 }
 
-const char *environment_mistake(const struct host *host)
+static bool name_the_same_gpu(const char *item, const char *other)
+{
+    if (is_gpu_uuid(item))
+        return streq(item, other);
+    return leading_index(item) == leading_index(other);
+}
+
+/* Returns the first item that repeats an earlier one, or NULL. */
+static const char *repeated_item(const char *list)
+{
+    char **items = split(list, ',');
+
+    for (size_t i = 0; items[i]; i++) {
+        bool driver_stops_here = leading_index(items[i]) < 0 && !is_gpu_uuid(items[i]);
+
+        if (driver_stops_here || i > MAX_GPUS)
+            return NULL;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (name_the_same_gpu(items[i], items[earlier]))
+                return items[i];
+    }
+    return NULL;
+}
+
+const char *explain_bad_environment(const struct host *host)
 {
     const char *order = host->CUDA_DEVICE_ORDER;
-    char **items = split(or_else(host->CUDA_VISIBLE_DEVICES, ""), ',');
 
+    if (!error_is(host, CUDA_ERROR_INVALID_DEVICE))
+        return NULL;
     if (order && !streq(order, "FASTEST_FIRST") && !streq(order, "PCI_BUS_ID"))
         return arena_printf(
             "CUDA_DEVICE_ORDER is '%s', which is neither FASTEST_FIRST nor PCI_BUS_ID", order);
-    for (size_t i = 0; items[i] && i <= MAX_GPUS; i++) {
-        int64_t index = leading_index(items[i]);
 
-        if (index < 0 && !starts_with(items[i], "GPU-") && !starts_with(items[i], "MIG-"))
-            break;
-        for (size_t j = 0; j < i; j++)
-            if (index >= 0 ? index == leading_index(items[j]) : streq(items[i], items[j]))
-                return arena_printf("CUDA_VISIBLE_DEVICES names GPU %s twice", items[i]);
-    }
-    return NULL;
+    const char *repeated = repeated_item(or_else(host->CUDA_VISIBLE_DEVICES, ""));
+    if (!repeated)
+        return NULL;
+    return arena_printf("CUDA_VISIBLE_DEVICES names GPU %s twice", repeated);
 }

@@ -16,8 +16,8 @@
     const char *explain_##id(const struct host *host, const struct card_state *state);
 #include "check/causes.def"
 
-/* Each returns what is wrong with CUDA's environment variables, or NULL. */
-const char *environment_hides_all(const struct host *host);
-const char *environment_mistake(const struct host *host);
+/* These end a message, and serve more than one file. */
+#define AFTER_A_SUSPEND "after the machine was suspended, which can break nvidia_uvm"
+const char *unknown_symbol_clause(const struct host *host, const struct event *event);
 
 #endif

@@ -1,0 +1,17 @@
+/* Why CUDA does not work. The files of diagnose/ decide it from the driver's answer and the
+ * evidence. */
+#ifndef CHECK_DIAGNOSIS_H
+#define CHECK_DIAGNOSIS_H
+
+#include "model/verdict.h"
+
+/* Returns why the GPU's test failed if the machine is at fault, and NULL if the GPU may be. */
+struct result *diagnose_context(const struct subject *subject);
+
+/* Returns a warning if programs that open libcuda.so get the toolkit's stub, or NULL. */
+struct result *warn_of_stub(const struct host *host);
+
+/* Adds --cards to the fix of a failure of --arch, if the PCI bus can answer in place of CUDA. */
+void offer_cards(struct result *failure, const struct host *host, const char *arch_style);
+
+#endif
