@@ -1,4 +1,16 @@
-/* The one place that decides whether a card is in use, hidden or faulty. */
+/*
+ * Gives each card its one state. No other file decides whether a card is in use, hidden or faulty.
+ *
+ * A card that CUDA has is in use. For any other, the CARD_FAULT rows of causes.def say what may be
+ * wrong with it, and how far that is believed depends on CUDA:
+ *
+ *     CUDA fails      any sign counts, since something is certainly broken
+ *     CUDA works      a sign counts too, and a card that nothing hides is dead even without one
+ *     not asked       only a sign counts that cannot have passed since, such as a dead link
+ *
+ * A card that comes through this without a fault may still have one in the kernel log or in the
+ * record of faults.
+ */
 #include <errno.h>
 
 #include "base/arena.h"
@@ -8,14 +20,33 @@
 #include "check/log_faults.h"
 #include "model/derive.h"
 
-static const struct {
-    enum cause cause;
-    enum card_fault_kind kind;
+static const struct card_fault {
+    enum cause_id cause;
+    enum card_status status;
     const char *(*explain)(const struct host *host, const struct card_state *state);
 } card_faults[] = {
-#define CARD_FAULT(id, kind, ...) {CAUSE_##id, FAULT_##kind, explain_##id},
+#define CARD_FAULT(id, status, ...) {CAUSE_##id, CARD_##status, explain_##id},
 #include "check/causes.def"
 };
+
+static struct card_state plain(const struct card *card, enum card_status status)
+{
+    return (struct card_state){.card = card, .status = status};
+}
+
+static struct card_state unlisted(const struct card *card, enum card_status status, const char *why)
+{
+    return (struct card_state){.card = card, .status = status, .hidden_by = why};
+}
+
+static struct card_state accused(struct card_state state, enum card_status status,
+                                 struct result *fault)
+{
+    set_subject_address(fault, state.card->address);
+    state.status = status;
+    state.fault = fault;
+    return state;
+}
 
 static bool has_mig(const struct host *host)
 {
@@ -30,44 +61,63 @@ static bool has_mig(const struct host *host)
 
 static bool has_mps(const struct host *host)
 {
-    return host->CUDA_MPS_PIPE_DIRECTORY || host->mps_pipe == 1 ||
-           (host->gpu_count && attr(host->gpus[0], ATTR_MPS_ENABLED) == 1);
+    if (host->gpu_count && attr(host->gpus[0], ATTR_MPS_ENABLED) == 1)
+        return true;
+    if (host->mps_pipe != UNKNOWN)
+        return host->mps_pipe == 1;
+    return host->CUDA_MPS_PIPE_DIRECTORY;
 }
 
-static const char *what_hides(const struct host *host, const struct card *card)
+static bool lacks_node(const struct host *host, const struct card *card)
+{
+    const struct devnode *node = card_devnode(host, card);
+
+    if (node)
+        return is_denied(node) || node->error == ENOENT;
+    /* Once /dev has been looked at, a card without a record there has no node. */
+    return card->driver && (card->minor == UNKNOWN || count_devnodes(host).control);
+}
+
+/* The state of a card that CUDA does not have, as far as settings explain that. */
+static struct card_state hidden_or_untried(const struct host *host, const struct card *card)
 {
     const struct devnode *node = card_devnode(host, card);
 
     if (!card_is_for_cuda(card))
-        return arena_printf("it is bound to %s", card->driver);
+        return unlisted(card, CARD_HIDDEN, arena_printf("it is bound to %s", card->driver));
     if (card->excluded == 1)
-        return "NVreg_ExcludedGpus excludes it";
+        return unlisted(card, CARD_HIDDEN, "NVreg_ExcludedGpus excludes it");
     if (environment_may_hide(host, card))
-        return "CUDA_VISIBLE_DEVICES hides it";
-    /* Unless CUDA failed, only the nodes of the cards that it lacks were looked for. */
-    if (is_denied(node) ||
-        (node ? node->error == ENOENT
-              : card->driver && (card->minor == UNKNOWN || count_devnodes(host).control)))
-        return "its device node is absent, or access to it is denied";
+        return unlisted(card, CARD_HIDDEN, "CUDA_VISIBLE_DEVICES hides it");
+    if (lacks_node(host, card))
+        return unlisted(card, CARD_HIDDEN, "its device node is absent, or access to it is denied");
+    /* Neither MIG nor MPS makes a node fail to open. */
     if (node && node->error == EIO)
-        return NULL;
-    return has_mig(host) ? HIDDEN_BY_MIG : has_mps(host) ? "MPS may be hiding it" : NULL;
+        return plain(card, CARD_UNTRIED);
+    if (has_mig(host))
+        return unlisted(card, CARD_HIDDEN_BY_MIG, "a MIG instance hides other GPUs");
+    if (has_mps(host))
+        return unlisted(card, CARD_HIDDEN, "MPS may be hiding it");
+    return plain(card, CARD_UNTRIED);
 }
 
-static void find_fault(const struct host *host, struct card_state *state)
+/* Returns the state with the first fault that fits the card, or unchanged. */
+static struct card_state diagnose_card(const struct host *host, struct card_state state)
 {
-    if (state->card->excluded == 1 || is_passed_through(state->card))
-        return;
-    for (size_t i = 0; i < COUNT(card_faults) && !state->fault; i++) {
-        const char *message = card_faults[i].explain(host, state);
+    if (state.card->excluded == 1 || is_passed_through(state.card))
+        return state;
+    for (size_t i = 0; i < COUNT(card_faults); i++) {
+        const struct card_fault *row = &card_faults[i];
+        const char *message = row->explain(host, &state);
 
-        state->fault = message ? failure_new(card_faults[i].cause, message) : NULL;
-        state->fault_kind = card_faults[i].kind;
+        if (!message)
+            continue;
+
+        struct result *fault = failure_new(row->cause, message);
+        add_logged_fault(fault, host, state.card);
+        return accused(state, row->status, fault);
     }
-    if (state->fault) {
-        failure_set_address(state->fault, state->card->address);
-        add_logged_fault(state->fault, host, state->card);
-    }
+    return state;
 }
 
 /* Under WSL or a sandbox, CUDA's addresses need not be those of the bus. */
@@ -79,41 +129,81 @@ static bool cuda_matches_bus(const struct host *host)
     return host->gpu_count;
 }
 
-/* Where CUDA has not failed, a card is accused only on stronger evidence. */
-static void weigh_fault(const struct host *host, struct card_state *state, enum cuda_state cuda)
+/* Whether the evidence that could excuse the card has been gathered. */
+static bool was_examined(const struct host *host, const struct card *card)
 {
-    const struct card *card = state->card;
     const struct devnode *node = card_devnode(host, card);
-    /* Without CUDA's word, what the log once said may be over. A dead link is not. */
-    bool is_proved = cuda == CUDA_WORKS ? cuda_matches_bus(host)
-                                        : link_reads_dead(card) && !card_gpu(host, card);
 
-    /* An old display card beside newer ones is common. Only the module's flavour can be changed for
-     * it. */
-    if (state->fault && state->fault_kind == FAULT_UNSUPPORTED && card_is_for_cuda(card)) {
-        state->hidden_by = "it is too old for the driver";
-        if (streq(state->fault->cause, cause_name(CAUSE_too_old_for_open)) && cuda == CUDA_WORKS) {
-            state->hidden_by = "it needs the closed kernel module";
-            return;
-        }
-    }
-    if (state->fault_kind == FAULT_UNSUPPORTED || !card_is_for_cuda(card) || !is_proved)
-        state->fault = NULL;
-    if (state->fault || state->hidden_by || cuda != CUDA_WORKS)
-        return;
-    if (!is_proved ||
-        (card->driver ? !node || node->error == UNKNOWN : host->log_error == UNKNOWN)) {
-        state->hidden_by = "the reason is unknown";
-        state->is_unexplained = true;
-        return;
-    }
-    state->fault_kind = FAULT_CERTAIN;
-    state->fault = failure_new(
+    if (!card->driver)
+        return host->log_error != UNKNOWN;
+    return node && node->error != UNKNOWN;
+}
+
+static struct result *missing_failure(const struct card *card)
+{
+    const char *hint = card->driver ? " (MIG mode without instances would explain that)"
+                                    : "; no driver is bound to it";
+
+    return failure_new(
         CAUSE_card_missing,
-        arena_printf("GPU %s is on the PCI bus, but CUDA does not list it%s", card->address,
-                     card->driver ? " (MIG mode without instances would explain that)"
-                                  : "; no driver is bound to it"));
-    failure_set_address(state->fault, card->address);
+        arena_printf("GPU %s is on the PCI bus, but CUDA does not list it%s", card->address, hint));
+}
+
+static struct card_state state_beside_working_gpus(const struct host *host, const struct card *card)
+{
+    struct card_state state = hidden_or_untried(host, card);
+
+    if (!card_is_for_cuda(card))
+        return state;
+
+    struct card_state found = diagnose_card(host, state);
+    /* An old display card is common. It gets a warning only if another module would drive it. */
+    if (has_cause(found.fault, CAUSE_too_old_for_open))
+        return accused(unlisted(card, CARD_HIDDEN, "it needs the closed kernel module"),
+                       CARD_UNSUPPORTED, found.fault);
+    if (found.status == CARD_UNSUPPORTED)
+        return unlisted(card, CARD_HIDDEN, "it is too old for the driver");
+    if (found.fault && cuda_matches_bus(host))
+        return accused(state, CARD_DEAD, found.fault);
+    if (state.status != CARD_UNTRIED)
+        return state;
+    if (!cuda_matches_bus(host) || !was_examined(host, card))
+        return unlisted(card, CARD_UNEXPLAINED, "the reason is unknown");
+    return accused(state, CARD_DEAD, missing_failure(card));
+}
+
+/* The module knows a card's UUID only once the card has started. */
+static bool has_never_started(const struct host *host, const struct card *card)
+{
+    return find_event(host, card, EVENT_init_failed) && !card_uuid(card);
+}
+
+static struct card_state state_without_cuda(const struct host *host, const struct card *card)
+{
+    struct card_state state = hidden_or_untried(host, card);
+
+    /* A snapshot may show that CUDA had the card, though this question does not ask. */
+    if (!card_is_for_cuda(card) || card_gpu(host, card))
+        return state;
+    if (!link_reads_dead(card) && !has_never_started(host, card))
+        return state;
+
+    struct card_state found = diagnose_card(host, state);
+    if (!card_fails(&found))
+        return state;
+    return accused(state, CARD_DEAD, found.fault);
+}
+
+static struct card_state present_state(const struct host *host, const struct card *card,
+                                       enum cuda_state cuda)
+{
+    if (cuda == CUDA_FAILS)
+        return diagnose_card(host, hidden_or_untried(host, card));
+    if (cuda == CUDA_UNTRIED)
+        return state_without_cuda(host, card);
+    if (card_gpu(host, card))
+        return plain(card, CARD_IN_USE);
+    return state_beside_working_gpus(host, card);
 }
 
 /* A container is given the device nodes of its own GPUs only. */
@@ -122,33 +212,38 @@ static bool is_neighbours(const struct host *host, const struct card *card)
     const struct devnode *node = card_devnode(host, card);
     int64_t in_use = 0;
 
+    if (!is_container(host) || card_gpu(host, card))
+        return false;
+    if (is_denied(node) || (node && node->error == ENOENT))
+        return true;
     for (size_t i = 0; i < host->card_count; i++)
-        in_use += card_gpu(host, host->cards[i]) != NULL;
-    return is_container(host) && (is_denied(node) || (node && node->error == ENOENT) ||
-                                  (host->gpu_nodes > 0 && host->gpu_nodes <= in_use));
+        if (card_gpu(host, host->cards[i]))
+            in_use++;
+    return host->gpu_nodes > 0 && host->gpu_nodes <= in_use;
+}
+
+/* Adds what the kernel log and the record of faults hold against a card that has no fault yet. */
+static struct card_state with_past_faults(const struct host *host, struct card_state state,
+                                          int64_t max_age)
+{
+    if (state.fault || !card_is_for_cuda(state.card) || state.card->excluded == 1)
+        return state;
+
+    struct result *fault = logged_card_fault(host, state.card, max_age);
+    return fault ? accused(state, CARD_FAULTY, fault) : state;
 }
 
 static struct card_state find_state(const struct host *host, const struct card *card,
                                     enum cuda_state cuda, int64_t max_age)
 {
-    struct card_state state = {.card = card, .in_use = cuda == CUDA_WORKS && card_gpu(host, card)};
+    struct card_state state = with_past_faults(host, present_state(host, card, cuda), max_age);
 
-    if (!state.in_use) {
-        state.hidden_by = what_hides(host, card);
-        find_fault(host, &state);
-    }
-    if (!state.in_use && cuda != CUDA_FAILS)
-        weigh_fault(host, &state, cuda);
-    if (!state.fault && host->event_count && card_is_for_cuda(card) && card->excluded != 1) {
-        state.fault = logged_card_fault(host, card, max_age);
-        state.fault_kind = FAULT_LOGGED;
-    }
     if (!state.fault)
         return state;
-
-    state.only_warns = state.fault_kind == FAULT_UNSUPPORTED ||
-                       (cuda == CUDA_WORKS && !state.in_use && is_neighbours(host, card));
+    if (cuda == CUDA_WORKS && is_neighbours(host, card))
+        state.status = CARD_NEIGHBOURS;
     state.fault->evidence = describe_card(host, card);
+    /* The status of a driver that has failed is only for a host where it has. */
     if (cuda != CUDA_FAILS)
         state.fault->status = STATUS_CHECK_FAILED;
     return state;
@@ -160,9 +255,11 @@ static const struct card *vanished_card(const struct host *host, const struct ev
 {
     if (!event->address || !event_action(host, event, ANY_AGE) || event_is(event, EVENT_sxid))
         return NULL;
-    for (size_t i = 0; i < host->card_count + known.count; i++)
-        if (event_concerns(event,
-                           i < known.count ? known.at[i].card : host->cards[i - known.count]))
+    for (size_t i = 0; i < known.count; i++)
+        if (event_concerns(event, known.at[i].card))
+            return NULL;
+    for (size_t i = 0; i < host->card_count; i++)
+        if (event_concerns(event, host->cards[i]))
             return NULL;
 
     struct card *card = CLONE(blank_card);

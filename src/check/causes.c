@@ -2,42 +2,56 @@
 
 #include "base/arena.h"
 #include "base/unicode.h"
+#include "model/card.h"
 
-static const struct {
-    const char *name, *fix;
-    enum status status;
-    enum action action;
-} causes[CAUSE_COUNT] = {
+const struct cause causes[CAUSE_COUNT] = {
 #define CAUSE(id, name, status, action, fix) {name, fix, STATUS_##status, ACTION_##action},
 #include "check/causes.def"
 };
 
-struct result *failure_new(enum cause cause, const char *message)
+struct result *failure_new(enum cause_id id, const char *message)
 {
+    const struct cause *cause = &causes[id];
     struct result failure = {.outcome = OUTCOME_FAIL,
-                             .cause = causes[cause].name,
-                             .status = causes[cause].status,
-                             .action = causes[cause].action,
                              .message = message,
-                             .fix = causes[cause].fix};
+                             .cause = cause,
+                             .status = cause->status,
+                             .action = cause->action,
+                             .fix = cause->fix,
+                             .only_unchecked = id == CAUSE_deadline_too_short};
 
     return CLONE(failure);
 }
 
-const char *cause_name(enum cause cause)
+bool has_cause(const struct result *result, enum cause_id cause)
 {
-    return causes[cause].name;
+    return result && result->cause == &causes[cause];
 }
 
-void failure_set_address(struct result *failure, const char *address)
+void fill_in_fix(struct result *result, const char *placeholder, const char *value)
 {
     struct strbuf fix = {0};
-    const char *rest = failure->fix;
+    const char *rest = result->fix, *mark;
 
-    failure->address = address;
-    for (const char *mark; address && rest && (mark = strstr(rest, "ADDRESS"));
-         rest = mark + strlen("ADDRESS"))
-        strbuf_printf(&fix, "%.*s%s", (int)(mark - rest), rest, printable(address));
+    if (!rest || !value)
+        return;
+    while ((mark = strstr(rest, placeholder))) {
+        strbuf_printf(&fix, "%.*s%s", (int)(mark - rest), rest, printable(value));
+        rest = mark + strlen(placeholder);
+    }
     if (fix.text)
-        failure->fix = arena_printf("%s%s", fix.text, rest);
+        result->fix = arena_printf("%s%s", fix.text, rest);
+}
+
+void set_subject_address(struct result *result, const char *address)
+{
+    result->subject = address;
+    result->address = address;
+    fill_in_fix(result, "ADDRESS", address);
+}
+
+void set_subject_gpu(struct result *result, const struct gpu *gpu)
+{
+    set_subject_address(result, gpu->pci_address);
+    result->subject = gpu_title(gpu);
 }

@@ -4,16 +4,24 @@
 
 #include "model/verdict.h"
 
-enum cause {
+enum cause_id {
 #define CAUSE(id, ...) CAUSE_##id,
 #include "check/causes.def"
     CAUSE_COUNT
 };
 
-struct result *failure_new(enum cause cause, const char *message);
-const char *cause_name(enum cause cause);
+extern const struct cause causes[CAUSE_COUNT];
 
-/* Says which card or switch it is about, and puts that into the commands of its fix. */
-void failure_set_address(struct result *failure, const char *address);
+struct result *failure_new(enum cause_id cause, const char *message);
+
+/* Whether it has that very row. The result may be NULL. */
+bool has_cause(const struct result *result, enum cause_id cause);
+
+/* Replaces a word such as ADDRESS in the fix. With a NULL value the word stays. */
+void fill_in_fix(struct result *result, const char *placeholder, const char *value);
+
+/* These say what a result is about, and put that address into the commands of its fix. */
+void set_subject_gpu(struct result *result, const struct gpu *gpu);
+void set_subject_address(struct result *result, const char *address);
 
 #endif

@@ -8,6 +8,7 @@
 #include "model/card.h"
 #include "model/derive.h"
 #include "model/events.h"
+#include "model/worker_error.h"
 
 static void add_note(struct verdict *verdict, const char *text)
 {
@@ -18,7 +19,7 @@ static void add_notes(struct verdict *verdict, const struct checks *checks)
 {
     const struct host *host = verdict->host;
 
-    if (host->libcuda_off_path == 1 && !streq(host_status(verdict), "libcuda-off-path") &&
+    if (host->libcuda_off_path == 1 && !has_cause(host_failure(verdict), CAUSE_off_path) &&
         checks->needs & NEED_LIBRARY)
         add_note(
             verdict,
@@ -72,9 +73,12 @@ static struct result *check_answers(const struct subject *subject)
 {
     if (subject->gpu->name || count_attrs(subject->gpu))
         return NULL;
-    return failure_new(CAUSE_gpu_mute,
-                       arena_printf("the driver returns no name and no attributes for %s",
-                                    subject_title(subject)));
+
+    struct result *failure = failure_new(
+        CAUSE_gpu_mute, arena_printf("the driver returns no name and no attributes for %s",
+                                     subject_title(subject)));
+    failure->subject = subject_title(subject);
+    return failure;
 }
 
 /* An incomplete report answers a look-up, but proves nothing. */
@@ -108,21 +112,31 @@ static struct result *select_devices(struct verdict *verdict, struct selectors d
     return error ? failure_new(CAUSE_no_such_device, error) : NULL;
 }
 
+/* Whether a card's fault is shown as a warning. Otherwise --health fails for it, or it is left out.
+ */
+static bool is_warning(const struct card_state *state, const struct checks *checks)
+{
+    if (!state->fault)
+        return false;
+    if (!card_fails(state))
+        return true;
+    if (state->status == CARD_FAULTY)
+        return checks->warns_of_log && !checks->health;
+    /* -d can only select GPUs that CUDA has, so it always leaves a dead card out. */
+    return !checks->health || checks->devices.count;
+}
+
 static void add_warnings(struct verdict *verdict, const struct checks *checks)
 {
     for (size_t i = 0; i < verdict->cards.count; i++) {
         const struct card_state *state = &verdict->cards.at[i];
 
-        if (!state->fault)
-            continue;
-        /* --health has a failure for it, unless -d leaves it out. */
-        if (checks->health
-                ? state->only_warns || (checks->devices.count && state->fault_kind != FAULT_LOGGED)
-                : state->fault_kind != FAULT_LOGGED || checks->warns_of_log)
+        if (is_warning(state, checks))
             results_add(&verdict->results, result_copy(state->fault, OUTCOME_WARNING));
     }
-    for (const struct result *fault = verdict->host_faults;
-         fault && checks->warns_of_log && !checks->health; fault = fault->next)
+    if (checks->health || !checks->warns_of_log)
+        return;
+    for (const struct result *fault = verdict->host_faults; fault; fault = fault->next)
         results_add(&verdict->results, result_copy(fault, OUTCOME_WARNING));
 }
 
@@ -169,17 +183,36 @@ static void check_host(struct verdict *verdict, const struct checks *checks, uns
     results_add(&verdict->results, check_available(verdict, checks->named));
 }
 
-/* A failure that was also found as a warning or a failure stands once. */
-static void add_failure(struct verdict *verdict, const struct result *failure)
+static bool is_same_finding(const struct result *a, const struct result *b)
 {
-    struct result *same = verdict->results;
+    return a->cause == b->cause && streq(or_else(a->subject, ""), or_else(b->subject, "")) &&
+           streq(or_else(a->requirement, ""), or_else(b->requirement, ""));
+}
 
-    while (same && !streq(same->message, failure->message))
-        same = same->next;
-    if (same && same->cause)
-        same->outcome = OUTCOME_FAIL;
-    else
-        results_add(&verdict->results, result_copy(failure, OUTCOME_FAIL));
+static struct result *find_same(struct result *list, const struct result *wanted)
+{
+    for (struct result *result = list; result; result = result->next)
+        if (is_same_finding(result, wanted))
+            return result;
+    return NULL;
+}
+
+/* A failure that the verdict already has, as a warning or as a failure, stands once. */
+static void add_failures(struct verdict *verdict, const struct result *list)
+{
+    struct result *others = NULL;
+
+    for (const struct result *result = list; result; result = result->next) {
+        if (result->outcome != OUTCOME_FAIL)
+            continue;
+
+        struct result *same = find_same(verdict->results, result);
+        if (same)
+            same->outcome = OUTCOME_FAIL;
+        else
+            results_add(&others, result_copy(result, OUTCOME_FAIL));
+    }
+    results_add(&verdict->results, others);
 }
 
 /* A snapshot fails wherever it is read if it failed on its node. -d and --since may narrow that. */
@@ -203,9 +236,12 @@ static void check_as_saved(struct verdict *verdict, const struct saved_checks *s
         arena_rewind(mark);
         return;
     }
-    for (const struct result *result = then->results; result; result = result->next)
-        if (result->outcome == OUTCOME_FAIL)
-            add_failure(verdict, result);
+    add_failures(verdict, then->results);
+}
+
+static bool cuda_has(const struct verdict *verdict, const struct card *card)
+{
+    return !is_error(verdict->host->error) && card_gpu(verdict->host, card);
 }
 
 /* The card that most needs an action is often one that CUDA lacks, so those get rows as well. */
@@ -218,7 +254,7 @@ static void add_card_rows(struct verdict *verdict)
         rows[i] = verdict->selected[i];
     for (const struct card_state *state = verdict->cards.at;
          state < verdict->cards.at + verdict->cards.count; state++)
-        if (!state->in_use && (state->fault || verdict->down))
+        if (!cuda_has(verdict, state->card) && (state->fault || verdict->down))
             rows[verdict->selected_count++] =
                 (struct subject){verdict, verdict->host, NULL, state->card, index++};
     verdict->selected = rows;

@@ -15,18 +15,18 @@ static void add_repair_line(struct result *failure, const char *address)
                      printable(or_else(address, "all")));
 }
 
-static struct result *failure_at(enum cause cause, const char *address, const char *message)
+static struct result *failure_at(enum cause_id cause, const char *address, const char *message)
 {
     struct result *failure = failure_new(cause, message);
 
-    failure_set_address(failure, address);
+    set_subject_address(failure, address);
     add_repair_line(failure, address);
     return failure;
 }
 
 struct result *logged_card_fault(const struct host *host, const struct card *card, int64_t max_age)
 {
-    static const enum cause causes[] = {[ACTION_RESET] = CAUSE_gpu_needs_reset,
+    static const enum cause_id ids[] = {[ACTION_RESET] = CAUSE_gpu_needs_reset,
                                         [ACTION_REBOOT] = CAUSE_gpu_needs_reboot,
                                         [ACTION_REPAIR] = CAUSE_gpu_needs_repair};
     const struct event *event = gravest_fault(host, card, max_age);
@@ -35,7 +35,7 @@ struct result *logged_card_fault(const struct host *host, const struct card *car
         return NULL;
 
     enum action action = event_action(host, event, max_age);
-    return failure_at(event_is(event, EVENT_pcie_fatal) ? CAUSE_pcie_error : causes[action],
+    return failure_at(event_is(event, EVENT_pcie_fatal) ? CAUSE_pcie_error : ids[action],
                       card->address,
                       arena_printf("GPU %s needs a %s after %s", card->address, action_name(action),
                                    event_text(event)));

@@ -7,7 +7,7 @@
 #include "model/stages.h"
 #include "model/worker_error.h"
 
-static enum cause cause_of(const struct worker_error *error)
+static enum cause_id cause_of(const struct worker_error *error)
 {
     switch (error->code) {
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
@@ -124,7 +124,7 @@ static struct result *gaps(const struct subject *subject, const struct stage_lis
     for (size_t i = 0; i < texts.count; i++) {
         struct result *note = result_new(OUTCOME_NOTE, "%s", texts.at[i]);
 
-        note->subject = gpu_title(gpu);
+        set_subject_gpu(note, gpu);
         results_add(&notes, note);
     }
     return notes;
@@ -145,7 +145,7 @@ struct result *check_test(const struct subject *subject, const struct stage_list
 
         if (failure->evidence.count)
             return failure;
-        failure_set_address(failure, gpu->pci_address);
+        set_subject_gpu(failure, gpu);
         failure->evidence = describe_error(gpu->error);
         for (size_t i = 0; i < card.count; i++)
             strvec_push(&failure->evidence, card.at[i]);

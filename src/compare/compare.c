@@ -138,7 +138,7 @@ static void sort_out_hosts(struct comparison *comparison, const struct verdicts 
     for (size_t g = 0; g < comparison->group_count; g++)
         sort_out_group(comparison, comparison->groups[g], &odd);
     for (size_t i = 0; i < verdicts->count; i++)
-        if (streq(host_status(verdicts->sorted[i]), cause_name(CAUSE_gpu_busy)))
+        if (has_cause(host_failure(verdicts->sorted[i]), CAUSE_gpu_busy))
             strvec_push(&busy, verdicts->sorted[i]->label);
     if (busy.count)
         strvec_push(&comparison->notes,

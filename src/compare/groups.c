@@ -156,7 +156,7 @@ static void add_failure(struct comparison *comparison, struct map *failures,
                         const struct verdict *verdict)
 {
     const char *key =
-        arena_printf("%s %s", host_failure(verdict)->cause, host_failure(verdict)->message);
+        arena_printf("%s %s", cause_name(host_failure(verdict)), host_failure(verdict)->message);
     void **slot = map_slot(failures, key, strlen(key));
 
     if (!*slot)

@@ -218,7 +218,7 @@ static void write_failure(FILE *out, const struct verdict *verdict)
     if (error->error_text)
         fprintf(out, "-> %s\n", printable(error->error_text));
     else
-        fprintf(out, "-> %s: %s\n", gravest_failure(verdict->results)->cause,
+        fprintf(out, "-> %s: %s\n", cause_name(gravest_failure(verdict->results)),
                 printable(gravest_failure(verdict->results)->message));
 }
 

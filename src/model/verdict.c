@@ -6,24 +6,46 @@
 #include "base/map.h"
 #include "base/str.h"
 
-enum { RANK_OK = 8, RANK_WARNING, RANK_NOTE, RANK_PASS };
+/* The order in which results are reported, from the gravest. The first decides the exit status. */
+enum rank {
+    RANK_USAGE,
+    RANK_NO_LIBCUDA,
+    RANK_NO_GPU,
+    RANK_DRIVER_FAILED,
+    RANK_HUNG,
+    RANK_CHECK_FAILED,
+    RANK_UNCHECKED,
+    RANK_BUSY,
+    RANK_UNAVAILABLE,
+    RANK_WARNING,
+    RANK_NOTE,
+    RANK_PASS,
+};
 
-/* Smaller is graver. */
-static int status_rank(enum status status)
+static enum rank status_rank(enum status status)
 {
-    static const int ranks[] = {
-        [STATUS_USAGE] = 0,         [STATUS_NO_LIBCUDA] = 1,  [STATUS_NO_GPU] = 2,
-        [STATUS_DRIVER_FAILED] = 3, [STATUS_HUNG] = 4,        [STATUS_CHECK_FAILED] = 5,
-        [STATUS_BUSY] = 6,          [STATUS_UNAVAILABLE] = 7, [STATUS_OK] = RANK_OK,
+    static const enum rank ranks[] = {
+        [STATUS_USAGE] = RANK_USAGE,   [STATUS_NO_LIBCUDA] = RANK_NO_LIBCUDA,
+        [STATUS_NO_GPU] = RANK_NO_GPU, [STATUS_DRIVER_FAILED] = RANK_DRIVER_FAILED,
+        [STATUS_HUNG] = RANK_HUNG,     [STATUS_CHECK_FAILED] = RANK_CHECK_FAILED,
+        [STATUS_BUSY] = RANK_BUSY,     [STATUS_UNAVAILABLE] = RANK_UNAVAILABLE,
+        [STATUS_OK] = RANK_PASS,
     };
 
     return ranks[status];
 }
 
-static int result_rank(const struct result *result)
+static enum rank result_rank(const struct result *result)
 {
-    return result->outcome == OUTCOME_FAIL ? status_rank(result->status)
-                                           : RANK_PASS - (int)result->outcome;
+    if (result->outcome == OUTCOME_PASS)
+        return RANK_PASS;
+    if (result->outcome == OUTCOME_NOTE)
+        return RANK_NOTE;
+    if (result->outcome == OUTCOME_WARNING)
+        return RANK_WARNING;
+    if (result->only_unchecked)
+        return RANK_UNCHECKED;
+    return status_rank(result->status);
 }
 
 struct result *result_new(enum outcome outcome, const char *pattern, ...)
@@ -46,31 +68,55 @@ struct result *result_copy(const struct result *result, enum outcome outcome)
     return copy;
 }
 
+const char *cause_name(const struct result *result)
+{
+    return result->cause ? result->cause->name : NULL;
+}
+
+bool card_fails(const struct card_state *state)
+{
+    return state->status == CARD_DEAD || state->status == CARD_SUSPECT ||
+           state->status == CARD_FAULTY;
+}
+
 void results_add(struct result **list, struct result *more)
 {
-    while (*list && more)
+    if (!more)
+        return;
+    while (*list)
         list = &(*list)->next;
-    if (more)
-        *list = more;
+    *list = more;
 }
 
 const char *outcome_name(enum outcome outcome)
 {
-    return outcome == OUTCOME_PASS ? "pass" : outcome == OUTCOME_FAIL ? "fail" : "note";
+    static const char *const names[] = {[OUTCOME_PASS] = "pass",
+                                        [OUTCOME_NOTE] = "note",
+                                        [OUTCOME_WARNING] = "note",
+                                        [OUTCOME_FAIL] = "fail"};
+
+    return names[outcome];
 }
 
 const char *check_name(const struct verdict *verdict, const struct result *result)
 {
-    return or_else(result->check, verdict->down ? "CUDA" : or_else(result->cause, "other"));
+    if (result->check)
+        return result->check;
+    if (verdict->down)
+        return "CUDA";
+    return or_else(cause_name(result), "other");
 }
 
 const struct result *gravest_failure(const struct result *list)
 {
     const struct result *gravest = NULL;
 
-    for (; list; list = list->next)
-        if (result_rank(list) < (gravest ? result_rank(gravest) : RANK_OK))
-            gravest = list;
+    for (const struct result *result = list; result; result = result->next) {
+        if (result->outcome != OUTCOME_FAIL)
+            continue;
+        if (!gravest || result_rank(result) < result_rank(gravest))
+            gravest = result;
+    }
     return gravest;
 }
 
@@ -78,73 +124,96 @@ const struct result *host_failure(const struct verdict *verdict)
 {
     const struct result *gravest = gravest_failure(verdict->results);
 
-    return gravest && gravest->status != STATUS_UNAVAILABLE ? gravest : NULL;
+    if (!gravest || gravest->status == STATUS_UNAVAILABLE)
+        return NULL;
+    return gravest;
 }
 
 bool host_is_sound(const struct verdict *verdict)
 {
-    return !host_failure(verdict) || host_failure(verdict)->status == STATUS_BUSY;
+    const struct result *failure = host_failure(verdict);
+
+    return !failure || failure->status == STATUS_BUSY;
 }
 
 const char *host_status(const struct verdict *verdict)
 {
-    if (host_failure(verdict))
-        return host_failure(verdict)->cause;
+    const struct result *failure = host_failure(verdict);
+
+    if (failure)
+        return cause_name(failure);
     return verdict->cuda_unchecked ? NULL : "ok";
 }
 
-static enum action graver(enum action action, const struct result *result, const char *address)
+/* "none" is a claim that only a host whose log was read can make. */
+static const char *known_action(const struct verdict *verdict, enum action action)
 {
-    return result && (!address || streq(result->address, address)) ? MAX(action, result->action)
-                                                                   : action;
-}
-
-/* With NULL for the whole host. */
-static const char *find_action(const struct verdict *verdict, const char *address)
-{
-    enum action action = ACTION_NONE;
-
-    for (size_t i = 0; i < verdict->cards.count; i++)
-        if (address || !verdict->cards.at[i].only_warns)
-            action = graver(action, verdict->cards.at[i].fault, address);
-    for (const struct result *result = verdict->results; result; result = result->next)
-        if (result->outcome == OUTCOME_FAIL)
-            action = graver(action, result, address);
-    /* An NVSwitch is reset together with all GPUs. */
-    for (const struct result *fault = verdict->host_faults; fault; fault = fault->next)
-        action = graver(action, fault, fault->address ? NULL : address);
-    return action || verdict->host->log_error == 0 ? action_name(action) : NULL;
+    if (action == ACTION_NONE && verdict->host->log_error != 0)
+        return NULL;
+    return action_name(action);
 }
 
 const char *card_action(const struct verdict *verdict, const char *address)
 {
-    return address ? find_action(verdict, address) : NULL;
+    enum action action = ACTION_NONE;
+
+    if (!address)
+        return NULL;
+    for (size_t i = 0; i < verdict->cards.count; i++) {
+        const struct result *fault = verdict->cards.at[i].fault;
+
+        if (fault && streq(fault->address, address))
+            action = MAX(action, fault->action);
+    }
+    for (const struct result *result = verdict->results; result; result = result->next)
+        if (result->outcome == OUTCOME_FAIL && streq(result->address, address))
+            action = MAX(action, result->action);
+    /* A host's fault that has an address is an NVSwitch's, which is reset together with all GPUs.
+     */
+    for (const struct result *fault = verdict->host_faults; fault; fault = fault->next)
+        if (fault->address)
+            action = MAX(action, fault->action);
+    return known_action(verdict, action);
 }
 
 const char *host_action(const struct verdict *verdict)
 {
-    return find_action(verdict, NULL);
+    enum action action = ACTION_NONE;
+
+    for (size_t i = 0; i < verdict->cards.count; i++)
+        if (card_fails(&verdict->cards.at[i]))
+            action = MAX(action, verdict->cards.at[i].fault->action);
+    for (const struct result *result = verdict->results; result; result = result->next)
+        if (result->outcome == OUTCOME_FAIL)
+            action = MAX(action, result->action);
+    for (const struct result *fault = verdict->host_faults; fault; fault = fault->next)
+        action = MAX(action, fault->action);
+    return known_action(verdict, action);
 }
 
-static enum status status_of(const struct result *list)
+/* The failure with which a host counts in the exit status, or NULL. */
+static const struct result *counted_failure(const struct verdict *verdict, size_t hosts)
 {
-    return gravest_failure(list) ? gravest_failure(list)->status : STATUS_OK;
+    static const struct result unsound = {.outcome = OUTCOME_FAIL, .status = STATUS_CHECK_FAILED};
+
+    if (hosts > 1 && !host_is_sound(verdict))
+        return &unsound;
+    return gravest_failure(verdict->results);
 }
 
 enum status exit_status(const struct verdicts *verdicts)
 {
-    enum status gravest = status_of(verdicts->results);
+    const struct result *gravest = gravest_failure(verdicts->results);
 
     for (size_t i = 0; i < verdicts->count; i++) {
-        const struct verdict *verdict = &verdicts->hosts[i];
-        enum status status = verdicts->count > 1 && !host_is_sound(verdict)
-                                 ? STATUS_CHECK_FAILED
-                                 : status_of(verdict->results);
+        const struct result *failure = counted_failure(&verdicts->hosts[i], verdicts->count);
 
-        if (status_rank(status) < status_rank(gravest))
-            gravest = status;
+        if (!failure)
+            continue;
+        if (!gravest || result_rank(failure) < result_rank(gravest))
+            gravest = failure;
     }
-    return gravest;
+    return gravest ? gravest->status : STATUS_OK;
 }
 
 struct grouping {
@@ -152,31 +221,44 @@ struct grouping {
     struct map by_text;
 };
 
-static void group_rank(struct grouping *groups, int rank, const struct result *result,
+/* Results that would be printed alike are printed once. Warnings may differ in their evidence. */
+static const char *printed_form(const struct result *result)
+{
+    const char *check = "", *evidence = "";
+
+    if (result->outcome == OUTCOME_NOTE)
+        check = or_else(result->check, "");
+    if (result->outcome == OUTCOME_FAIL && result->evidence.count)
+        evidence = strvec_join(result->evidence, "\n");
+    return arena_printf("%d %s %s\n%s", result_rank(result), check, result->message, evidence);
+}
+
+/* The host is NULL for a result of the run as a whole. */
+static void add_to_group(struct grouping *groups, const struct result *result, const char *host)
+{
+    const char *key = printed_form(result);
+    void **slot = map_slot(&groups->by_text, key, strlen(key));
+
+    if (!*slot) {
+        *slot = *groups->tail = CLONE(((struct shared_result){.result = result}));
+        groups->tail = &(*groups->tail)->next;
+    }
+
+    struct shared_result *shared = *slot;
+    bool has_host = shared->hosts.count && shared->hosts.at[shared->hosts.count - 1] == host;
+
+    if (result->subject && !streq(result->subject, shared->result->subject))
+        shared->has_other_subjects = true;
+    if (host && !has_host)
+        strvec_push(&shared->hosts, host);
+}
+
+static void group_rank(struct grouping *groups, enum rank rank, const struct result *list,
                        const char *host)
 {
-    for (; result; result = result->next) {
-        if (result_rank(result) != rank)
-            continue;
-
-        /* Hosts share a warning whatever their evidence. */
-        const char *key = arena_printf(
-            "%d %s %s\n%s", rank, rank == RANK_NOTE ? or_else(result->check, "") : "",
-            result->message,
-            rank < RANK_OK && result->evidence.count ? strvec_join(result->evidence, "\n") : "");
-        void **slot = map_slot(&groups->by_text, key, strlen(key));
-
-        if (!*slot) {
-            *slot = *groups->tail = CLONE(((struct shared_result){.result = result}));
-            groups->tail = &(*groups->tail)->next;
-        }
-
-        struct shared_result *shared = *slot;
-        shared->has_other_subjects |=
-            result->subject && !streq(result->subject, shared->result->subject);
-        if (host && (!shared->hosts.count || shared->hosts.at[shared->hosts.count - 1] != host))
-            strvec_push(&shared->hosts, host);
-    }
+    for (const struct result *result = list; result; result = result->next)
+        if (result_rank(result) == rank)
+            add_to_group(groups, result, host);
 }
 
 const struct shared_result *group_results(const struct verdicts *verdicts)
@@ -184,7 +266,7 @@ const struct shared_result *group_results(const struct verdicts *verdicts)
     struct shared_result *first = NULL;
     struct grouping groups = {.tail = &first};
 
-    for (int rank = 0; rank < RANK_PASS; rank++) {
+    for (enum rank rank = 0; rank < RANK_PASS; rank++) {
         group_rank(&groups, rank, verdicts->results, NULL);
         for (size_t i = 0; i < verdicts->count; i++)
             group_rank(&groups, rank, verdicts->sorted[i]->results, verdicts->sorted[i]->label);

@@ -8,41 +8,58 @@
 /* Only a failure changes the exit status. */
 enum outcome { OUTCOME_PASS, OUTCOME_NOTE, OUTCOME_WARNING, OUTCOME_FAIL };
 
+/* A row of check/causes.def. Several rows may share a name, which is only for printing. */
+struct cause {
+    const char *name, *fix;
+    enum status status;
+    enum action action;
+};
+
 /* What a check found. Lists of them are in the order of the checks. */
 struct result {
     enum outcome outcome;
-    const char *check, *subject; /* those of --health have them; the host is no subject */
+    const char *check; /* only those of --health have one */
     const char *message;
 
-    /* Of a warning or a failure. */
-    const char *cause;
+    /* The GPU, card or switch that it is about. Both are NULL for the host. */
+    const char *subject, *address;
+
+    /* A warning or a failure starts with the status, the action and the fix of its cause. */
+    const struct cause *cause;
     enum status status;
     enum action action;
-    const char *address; /* of the card or the switch that the action is for, or NULL */
-    struct strvec evidence;
     const char *fix; /* a line that starts with a space is a command */
+    struct strvec evidence;
+    const char *requirement; /* the first that failed, as it was typed */
+    bool only_unchecked;     /* it says that a check could not end, so any fault outranks it */
 
     struct result *next;
 };
 
-enum card_fault_kind {
-    FAULT_UNSUPPORTED, /* it is too old for this driver, as a display card may well be */
-    FAULT_CERTAIN,
-    FAULT_SUSPECT, /* the sign may be old, or have a harmless reason */
-    FAULT_LOGGED,  /* it may still answer, and only the kernel log shows the fault */
+enum card_status {
+    /* Nothing is known against these. */
+    CARD_IN_USE,        /* CUDA has it */
+    CARD_UNTRIED,       /* CUDA was not asked, or failed as a whole */
+    CARD_HIDDEN,        /* a setting keeps CUDA from it */
+    CARD_HIDDEN_BY_MIG, /* a process that has a MIG instance sees no other GPU */
+    CARD_UNEXPLAINED,   /* CUDA lacks it, and the evidence that would tell why is missing */
+
+    /* These have a fault that is only a warning. */
+    CARD_UNSUPPORTED, /* it is too old for this driver, as a display card may well be */
+    CARD_NEIGHBOURS,  /* it belongs to another container */
+    CARD_UNPLUGGED,   /* it left its slot, perhaps on purpose */
+
+    /* These have a fault that fails the host. */
+    CARD_DEAD,    /* CUDA cannot have it */
+    CARD_SUSPECT, /* CUDA failed as a whole, and the sign on this card may have a harmless reason */
+    CARD_FAULTY,  /* it may still answer, but the kernel log or the record of faults accuses it */
 };
 
-#define HIDDEN_BY_MIG "a MIG instance hides other GPUs"
-
-/* A card may be hidden or in use, and have a fault as well. */
 struct card_state {
     const struct card *card;
-    const char *hidden_by; /* what keeps CUDA from it, if that is no fault */
-    struct result *fault;
-    enum card_fault_kind fault_kind;
-    bool in_use;         /* CUDA has it */
-    bool is_unexplained; /* CUDA lacks it, and the evidence that would tell why was not saved */
-    bool only_warns;     /* the card is of no concern to this process, so its fault fails nothing */
+    enum card_status status;
+    struct result *fault;  /* NULL if nothing is known against it */
+    const char *hidden_by; /* the words for what keeps CUDA from it, if that is no fault */
 };
 
 struct card_states {
@@ -83,6 +100,12 @@ struct result *result_new(enum outcome outcome, const char *pattern, ...) PRINTF
 
 /* A list of one. */
 struct result *result_copy(const struct result *result, enum outcome outcome);
+
+/* The name of its cause, or NULL if it has none. */
+const char *cause_name(const struct result *result);
+
+/* Whether the card's fault, if it has one, fails the host. */
+bool card_fails(const struct card_state *state);
 
 /* Appends the second list to the first. */
 void results_add(struct result **list, struct result *more);

@@ -18,7 +18,7 @@ static const char *const verdict_names[] = {
     TEXT(verdict, verdict_names[fit->runs])                                                       \
     NUMBER(containers, fit->containers)                                                           \
     NUMBER(running_containers, fit->runs == RUNS_UNKNOWN ? UNKNOWN : fit->running)                \
-    TEXT(cause, failure->cause)                                                                   \
+    TEXT(cause, cause_name(failure))                                                              \
     TEXT(message, or_else(failure->message, fit->runs == RUNS_UNKNOWN ? fit->why_unknown : NULL)) \
     TEXT(fix, failure->fix)                                                                       \
     TEXT(replaced_by, fit->replaced_by)                                                           \

@@ -30,7 +30,7 @@ static const char *in_words(const struct program *program, const struct fit *fit
     if (fit->runs == RUNS_UNKNOWN)
         strvec_push(&details, fit->why_unknown);
     if (fit->runs == RUNS_NOT)
-        strvec_push(&details, fit->failure->cause);
+        strvec_push(&details, cause_name(fit->failure));
     if (!is_own && fit->runs > RUNS_NATIVELY)
         strvec_push(&details, arena_printf(fit->decider->file ? "in %s" : "%s",
                                            base_name(fit->decider->name)));

@@ -39,7 +39,7 @@ static void put_failure(struct json *json, const struct failure *failure)
 {
     json_open(json, NULL, '{');
     json_hosts(json, failure->hosts);
-    json_text(json, "cause", failure->failure->cause);
+    json_text(json, "cause", cause_name(failure->failure));
     json_text(json, "message", failure->failure->message);
     json_close(json, '}');
 }

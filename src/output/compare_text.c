@@ -86,7 +86,7 @@ static struct grid failed_hosts(const struct comparison *found)
 
     for (size_t i = 0; i < found->failure_count; i++) {
         grid_text(&grid, STYLE_BAD, hostlist_fold(found->failures[i]->hosts));
-        grid_text(&grid, STYLE_PLAIN, found->failures[i]->failure->cause);
+        grid_text(&grid, STYLE_PLAIN, cause_name(found->failures[i]->failure));
         grid_text(&grid, STYLE_PLAIN, found->failures[i]->failure->message);
     }
     return grid;

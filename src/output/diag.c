@@ -42,9 +42,10 @@ static void write_failure(const struct shared_result *shared, bool name_hosts, e
     bool brief = detail == DETAIL_HEADLINES;
     const struct result *failure = shared->result;
     const char *hosts = printable(name_hosts ? hostlist_fold(shared->hosts) : "");
-    const char *headline = printable(arena_printf(
-        "cuprobe: %s%s: %s%s%s", failure->outcome == OUTCOME_WARNING ? "warning: " : "",
-        failure->cause, shorten(hosts, HOSTS_IN_HEADLINE), *hosts ? ": " : "", failure->message));
+    const char *headline = printable(
+        arena_printf("cuprobe: %s%s: %s%s%s",
+                     failure->outcome == OUTCOME_WARNING ? "warning: " : "", cause_name(failure),
+                     shorten(hosts, HOSTS_IN_HEADLINE), *hosts ? ": " : "", failure->message));
 
     fprintf(stderr, "%s\n", shorten(headline, HEADLINE));
     if (strlen(headline) > HEADLINE && (!brief || failure->status == STATUS_USAGE))
@@ -91,7 +92,7 @@ void write_results(const struct verdicts *verdicts, enum detail detail, bool wit
 
         if (result->outcome != OUTCOME_NOTE) {
             const char *kind =
-                arena_printf("%d %d %s", result->outcome, result->action, result->cause);
+                arena_printf("%d %d %s", result->outcome, result->action, cause_name(result));
             void **first = map_slot(&shown, kind, strlen(kind));
 
             if (!*first || detail != DETAIL_FIXES || !name_hosts)

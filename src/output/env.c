@@ -39,7 +39,7 @@ void write_env(const struct output_context *output)
 
     assign_fields(output, &verdict->self);
     if (failure) {
-        assign(output->out, &verdict->self, "error_cause", failure->cause);
+        assign(output->out, &verdict->self, "error_cause", cause_name(failure));
         assign(output->out, &verdict->self, "error_message", failure->message);
     }
     for (size_t i = 0; i < verdict->selected_count; i++)

@@ -85,7 +85,7 @@ static void write_fleet(const struct output_context *output)
             continue;
         }
 
-        const char *title = arena_printf("fail  %s, action %s", failure->cause,
+        const char *title = arena_printf("fail  %s, action %s", cause_name(failure),
                                          or_else(host_action(verdict), UNAVAILABLE));
         struct failed_hosts *group = add_host(&groups, title, verdict->label);
         for (const struct result *result = verdict->results; result; result = result->next)

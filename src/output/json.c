@@ -15,7 +15,7 @@ static void put_fields(struct json *json, struct fields fields, const struct sub
 static void put_error(struct json *json, const struct result *failure)
 {
     json_open(json, "error", '{');
-    json_text(json, "cause", failure->cause);
+    json_text(json, "cause", cause_name(failure));
     json_text(json, "message", failure->message);
     json_text(json, "fix", failure->fix);
     json_texts(json, "evidence", failure->evidence);
@@ -29,9 +29,9 @@ static void put_checks(struct json *json, const struct verdict *verdict)
         json_open(json, NULL, '{');
         json_text(json, "outcome", outcome_name(result->outcome));
         json_text(json, "check", check_name(verdict, result));
-        json_text(json, "subject", result->subject);
+        json_text(json, "subject", result->check ? result->subject : NULL);
         json_text(json, "message", result->message);
-        json_text(json, "cause", result->cause);
+        json_text(json, "cause", cause_name(result));
         json_text(json, "action", result->cause ? action_name(result->action) : NULL);
         json_close(json, '}');
     }

@@ -129,7 +129,8 @@ struct json json_open_run(const struct output_context *output)
     json_open(&json, NULL, '{');
     json_number(&json, "schema", JSON_SCHEMA);
     json_text(&json, "status",
-              gravest && gravest->result->outcome == OUTCOME_FAIL ? gravest->result->cause : "ok");
+              gravest && gravest->result->outcome == OUTCOME_FAIL ? cause_name(gravest->result)
+                                                                  : "ok");
     json_number(&json, "host_count", (int64_t)output->verdicts->count);
     return json;
 }

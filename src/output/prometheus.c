@@ -73,7 +73,7 @@ static void put_health(struct family family, bool of_errors)
     if (of_run) {
         begin_sample(&family, NULL);
         if (of_errors)
-            label(&family, "cause", of_run->cause);
+            label(&family, "cause", cause_name(of_run));
         end_sample(&family, of_errors);
     }
     for (size_t i = 0; i < verdicts->count && !(of_run && verdicts->count == 1); i++) {

@@ -59,7 +59,7 @@ static void add_failure(struct fits *fits, struct map *failures, const struct pr
     } else if (failure->evidence.count <= MOST_FILES_NAMED) {
         strvec_push(&failure->evidence,
                     failure->evidence.count < MOST_FILES_NAMED
-                        ? arena_printf("%s fails too (%s)", path, fit->failure->cause)
+                        ? arena_printf("%s fails too (%s)", path, cause_name(fit->failure))
                         : "more files fail; --json has them all");
     }
 }

@@ -13,6 +13,13 @@ enum { FIRST_MAXWELL_ID = 0x1340 };
 
 enum { CLASS_CODE_VGA = 0x030000 };
 
+bool is_gpu_lost(const struct result *failure)
+{
+    return has_cause(failure, CAUSE_off_the_bus) || has_cause(failure, CAUSE_init_failed) ||
+           has_cause(failure, CAUSE_link_down) || has_cause(failure, CAUSE_open_failed) ||
+           has_cause(failure, CAUSE_node_failed);
+}
+
 static const char *title(const struct card_state *state)
 {
     return arena_printf("the %s at %s", or_else(find_chip(state->card->device_id).name, "GPU"),

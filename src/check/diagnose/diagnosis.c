@@ -7,7 +7,7 @@
 #include "model/selector.h"
 
 static const struct diagnosis {
-    enum cause cause;
+    enum cause_id cause;
     enum step { ANSWER, SETUP, REST } step;
     const char *(*explain)(const struct host *host);
     const char *(*explain_cards)(const struct host *host, struct card_states cards);
@@ -50,23 +50,30 @@ static struct result *first_card_fault(const struct host *host, struct card_stat
         return NULL;
     for (size_t i = 0; i < cards.count; i++) {
         const struct card_state *state = &cards.at[i];
-        const struct result **first =
-            state->fault_kind == FAULT_UNSUPPORTED ? &unsupported : &certain;
+        bool may_work = state->status != CARD_DEAD && state->status != CARD_UNSUPPORTED;
 
-        if (of_all && !is_passed_through(state->card) &&
-            (!state->fault || state->fault_kind >= FAULT_SUSPECT))
+        if (of_all && may_work && !is_passed_through(state->card))
             return NULL;
-        if (!*first && state->fault_kind != FAULT_LOGGED)
-            *first = state->fault;
+        if (!unsupported && state->status == CARD_UNSUPPORTED)
+            unsupported = state->fault;
+        if (!certain && (state->status == CARD_DEAD || state->status == CARD_SUSPECT))
+            certain = state->fault;
     }
     if (!certain && !(of_all && unsupported))
         return NULL;
 
     struct result *failure = CLONE(*(certain ? certain : unsupported));
     /* A module that turns its only GPU down unloads itself, and scripts know that name. */
-    if (host->nvidia_loaded == 0 && !streq(failure->cause, cause_name(CAUSE_off_the_bus)))
-        failure->cause = cause_name(CAUSE_no_module);
+    if (host->nvidia_loaded == 0 && !is_gpu_lost(failure))
+        failure->cause = &causes[CAUSE_no_module];
     return failure;
+}
+
+static bool is_unexplained(const struct result *failure)
+{
+    return has_cause(failure, CAUSE_nothing_bound) || has_cause(failure, CAUSE_maybe_suspended) ||
+           has_cause(failure, CAUSE_unexplained_report) ||
+           has_cause(failure, CAUSE_log_is_closed) || has_cause(failure, CAUSE_unexplained);
 }
 
 struct result *diagnose(const struct host *host, struct card_states cards)
@@ -78,9 +85,7 @@ struct result *diagnose(const struct host *host, struct card_states cards)
     failure = failure ? failure : first_card_fault(host, cards, false);
     /* The last row explains anything. */
     failure = failure ? failure : first_diagnosis(host, cards, REST);
-    failure->evidence =
-        describe_evidence(host, streq(failure->cause, cause_name(CAUSE_unexplained)) ||
-                                    streq(failure->cause, cause_name(CAUSE_init_failed)));
+    failure->evidence = describe_evidence(host, is_unexplained(failure) || is_gpu_lost(failure));
     return failure;
 }
 

@@ -35,7 +35,7 @@ const char *explain_fabric_lacks_gpu(const struct host *host, struct card_states
         is_hgx |= find_nocase(cards.at[i].card->model, "SXM") ||
                   find_nocase(cards.at[i].card->model, "HBM3") ||
                   find_chip(cards.at[i].card->device_id).capability.major == 10;
-        if (cards.at[i].fault && streq(cards.at[i].fault->cause, cause_name(CAUSE_off_the_bus)))
+        if (is_gpu_lost(cards.at[i].fault))
             return arena_printf("the NVLink fabric is waiting for all GPUs, and %s",
                                 cards.at[i].fault->message);
     }

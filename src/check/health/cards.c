@@ -11,35 +11,35 @@ struct result *check_cuda(const struct health *health)
                       or_else(driver_version(health->host), UNAVAILABLE));
 }
 
-static bool is_dead(const struct card_state *state)
-{
-    return state->fault && state->fault_kind != FAULT_LOGGED && !state->only_warns;
-}
-
 struct result *check_card_count(const struct health *health)
 {
     enum outcome outcome = OUTCOME_PASS;
-    size_t in_use = 0;
+    size_t listed = 0;
 
     if (!health->verdict->cards.count)
         return result_new(OUTCOME_NOTE,
                           "no card is visible on the PCI bus here, so the cards were not checked");
     for (size_t i = 0; i < health->cards.count; i++) {
-        if (is_dead(&health->cards.at[i]))
+        const struct card_state *state = &health->cards.at[i];
+
+        /* The card's own failure says more than a count. */
+        if (state->status == CARD_DEAD)
             return NULL;
-        in_use += health->cards.at[i].in_use;
-        outcome = health->cards.at[i].is_unexplained ? OUTCOME_NOTE : outcome;
+        if (state->status == CARD_UNEXPLAINED)
+            outcome = OUTCOME_NOTE;
+        if (card_gpu(health->host, state->card))
+            listed++;
     }
-    return result_new(outcome, "CUDA has %zu of %zu", in_use, health->verdict->cards.count);
+    return result_new(outcome, "CUDA has %zu of %zu", listed, health->verdict->cards.count);
 }
 
 struct result *check_card(const struct health *health)
 {
     const struct card_state *state = health->state;
 
-    if (is_dead(state))
-        return CLONE(*state->fault);
-    return state->hidden_by
-               ? result_new(OUTCOME_NOTE, "CUDA does not list it: %s", state->hidden_by)
-               : NULL;
+    if (state->status == CARD_DEAD)
+        return result_copy(state->fault, OUTCOME_FAIL);
+    if (state->hidden_by)
+        return result_new(OUTCOME_NOTE, "CUDA does not list it: %s", state->hidden_by);
+    return NULL;
 }

@@ -14,43 +14,52 @@ static const struct health_check {
 #include "check/health/checks.def"
 };
 
+static void set_subject(struct result *result, const struct health *health, enum scope scope)
+{
+    /* A large fleet is spared the titles that nobody will read. */
+    if (result->subject || (health->checks->only_failures && !result->cause))
+        return;
+    if (scope == SCOPE_GPU)
+        set_subject_gpu(result, health->subject->gpu);
+    if (scope == SCOPE_CARD)
+        set_subject_address(result, health->state->card->address);
+}
+
 static struct result *run_checks(const struct health *health, enum scope scope)
 {
     struct result *results = NULL;
 
-    for (const struct health_check *check = health_checks;
-         check < health_checks + COUNT(health_checks); check++) {
-        struct result *found = check->scope == scope && check->level <= health->checks->health
-                                   ? check->run(health)
-                                   : NULL;
+    for (size_t i = 0; i < COUNT(health_checks); i++) {
+        const struct health_check *check = &health_checks[i];
 
+        if (check->scope != scope || check->level > health->checks->health)
+            continue;
+
+        struct result *found = check->run(health);
         for (struct result *result = found; result; result = result->next) {
             result->check = or_else(result->check, check->name);
-            if (!result->subject && scope != SCOPE_HOST &&
-                (result->outcome == OUTCOME_FAIL || !health->checks->only_failures))
-                result->subject = scope == SCOPE_GPU ? subject_title(health->subject)
-                                                     : health->state->card->address;
-            if (result->cause && !result->address && scope == SCOPE_GPU)
-                failure_set_address(result, health->subject->gpu->pci_address);
+            set_subject(result, health, scope);
         }
         results_add(&results, found);
     }
     return results;
 }
 
+static bool is_selected(const struct verdict *verdict, const struct card *card)
+{
+    for (size_t i = 0; i < verdict->selected_count; i++)
+        if (streq(subject_address(&verdict->selected[i]), card->address))
+            return true;
+    return false;
+}
+
 static struct card_states selected_cards(const struct verdict *verdict)
 {
     struct card_states cards = {0};
 
-    for (size_t i = 0; i < verdict->cards.count; i++) {
-        size_t gpu = 0;
-
-        while (gpu < verdict->selected_count &&
-               verdict->selected[gpu].card != verdict->cards.at[i].card)
-            gpu++;
-        if (gpu < verdict->selected_count)
+    for (size_t i = 0; i < verdict->cards.count; i++)
+        if (is_selected(verdict, verdict->cards.at[i].card))
             PUSH(cards.at, cards.count) = verdict->cards.at[i];
-    }
     return cards;
 }
 

@@ -9,12 +9,8 @@ struct result *check_host_log(const struct health *health)
 {
     struct result *faults = NULL;
 
-    for (const struct result *fault = health->verdict->host_faults; fault; fault = fault->next) {
-        struct result *copy = result_copy(fault, OUTCOME_FAIL);
-
-        copy->subject = fault->address;
-        results_add(&faults, copy);
-    }
+    for (const struct result *fault = health->verdict->host_faults; fault; fault = fault->next)
+        results_add(&faults, result_copy(fault, OUTCOME_FAIL));
     if (faults)
         return faults;
     if (health->host->log_error != 0)
@@ -31,9 +27,10 @@ struct result *check_card_log(const struct health *health)
     const struct card_state *state = health->state;
     const struct event *xid = find_latest(health->host, state->card, EVENT_xid);
 
+    if (state->status == CARD_FAULTY)
+        return result_copy(state->fault, OUTCOME_FAIL);
     if (state->fault)
-        return state->fault_kind == FAULT_LOGGED && !state->only_warns ? CLONE(*state->fault)
-                                                                       : NULL;
+        return NULL;
 
     const struct event *old =
         card_is_for_cuda(state->card) ? gravest_fault(health->host, state->card, ANY_AGE) : NULL;

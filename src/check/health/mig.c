@@ -26,7 +26,7 @@ struct result *check_mig(const struct health *health)
         if (left > 0)
             strvec_push(&untested, arena_printf("%s of %s", plural((size_t)left, "instance"),
                                                 state->card->address));
-        else if (streq(state->hidden_by, HIDDEN_BY_MIG))
+        else if (state->status == CARD_HIDDEN_BY_MIG)
             strvec_push(&untested, arena_printf("GPU %s", state->card->address));
     }
     if (!untested.count)

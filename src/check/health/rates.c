@@ -24,7 +24,7 @@ const char *why_link_is_unjudged(const struct subject *subject)
     return NULL;
 }
 
-struct result *too_slow(const struct health *health, enum cause cause, const char *message)
+struct result *too_slow(const struct health *health, enum cause_id cause, const char *message)
 {
     if (health->host->cuda_in_use == 1)
         return failure_new(

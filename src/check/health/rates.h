@@ -11,6 +11,6 @@ bool are_alike(const struct gpu *a, const struct gpu *b);
 const char *why_link_is_unjudged(const struct subject *subject);
 
 /* A rate that is too low. Another program lowers rates, so beside one the node is only busy. */
-struct result *too_slow(const struct health *health, enum cause cause, const char *message);
+struct result *too_slow(const struct health *health, enum cause_id cause, const char *message);
 
 #endif

@@ -117,8 +117,8 @@ static struct strvec words_of(const struct field *field)
         strvec_push(&words, action_name(action));
     if (field == FIELD_NAMED(status))
         strvec_push(&words, "ok");
-    for (enum cause cause = 0; field == FIELD_NAMED(status) && cause < CAUSE_COUNT; cause++)
-        strvec_push(&words, cause_name(cause));
+    for (enum cause_id cause = 0; field == FIELD_NAMED(status) && cause < CAUSE_COUNT; cause++)
+        strvec_push(&words, causes[cause].name);
     return field == FIELD_NAMED(architecture) ? architecture_names() : words;
 }
 

@@ -99,7 +99,7 @@ static void explain_count(const struct verdict *verdict, struct strvec *lines)
     if (host->device_count == UNKNOWN || bus_gpu_count(host) <= host->device_count)
         return;
     for (size_t i = 0; i < verdict->cards.count; i++)
-        if (!verdict->cards.at[i].in_use)
+        if (!card_gpu(host, verdict->cards.at[i].card))
             strvec_push(&unseen, verdict->cards.at[i].card->address);
     lines->at[lines->count - 1] = arena_printf(
         "%s; CUDA does not see %s", lines->at[lines->count - 1], strvec_join(unseen, ", "));
@@ -112,6 +112,7 @@ static void explain_count(const struct verdict *verdict, struct strvec *lines)
 struct result *check_requirements(const struct verdict *verdict, struct requirements requirements)
 {
     struct strvec lines = {0};
+    const char *first_failed = NULL;
 
     for (const struct requirement *each = requirements.at; requirements.count--; each++) {
         if (!is_host_field(each->field) || (each->other && !is_host_field(each->other))) {
@@ -121,11 +122,14 @@ struct result *check_requirements(const struct verdict *verdict, struct requirem
             if (counts_devices(each))
                 explain_count(verdict, &lines);
         }
+        if (lines.count && !first_failed)
+            first_failed = each->typed;
     }
     if (!lines.count)
         return NULL;
 
     struct result *failure = failure_new(CAUSE_requirement_failed, lines.at[0]);
+    failure->requirement = first_failed;
     failure->evidence = (struct strvec){lines.at + 1, lines.count - 1};
     return failure;
 }
