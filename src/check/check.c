@@ -4,6 +4,7 @@
 #include "base/str.h"
 #include "check/asked.h"
 #include "check/describe.h"
+#include "check/diagnosis.h"
 #include "check/log_faults.h"
 #include "model/card.h"
 #include "model/derive.h"
@@ -25,6 +26,8 @@ static void add_notes(struct verdict *verdict, const struct checks *checks)
             verdict,
             arena_printf("%s is not on the library search path, so other programs will not find it",
                          or_else(host->libcuda_path, "libcuda")));
+    if (checks->needs & NEED_LIBRARY)
+        results_add(&verdict->results, warn_of_stub(host));
     if (verdict->cuda_unchecked && !host_failure(verdict) && describe_report_gap(host))
         add_note(verdict, describe_report_gap(host));
     if (checks->needs & NEED_CARDS && host->sysinfo_cut == 1 && !verdict->down)
@@ -163,6 +166,8 @@ static void check_host(struct verdict *verdict, const struct checks *checks, uns
                                           or_else(host->origin, "this")));
     else if (has_rows)
         verdict->results = select_devices(verdict, checks->devices, needs & NEED_CARDS);
+    if (cuda == CUDA_FAILS && checks->arch_style)
+        offer_cards(verdict->results, host, checks->arch_style);
     verdict->down = verdict->results;
     if (cuda != CUDA_FAILS && has_rows)
         add_warnings(verdict, checks);

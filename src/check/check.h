@@ -15,6 +15,7 @@ struct checks {
     struct requirements requirements;
     struct fields named;    /* these must be available */
     struct strvec expected; /* hosts that must have answered */
+    const char *arch_style; /* the argument of --arch, for a fix that repeats it */
     bool shows_cores;
     bool warns_of_log;  /* of its faults on cards that still answer */
     bool ignores_saved; /* the checks that a snapshot was taken with */

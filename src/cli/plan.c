@@ -97,6 +97,7 @@ static const char *read_argument(struct plan *plan, enum flag flag, const char *
     case FLAG_JSON:
         return choose_format("json", &plan->format);
     case FLAG_ARCH:
+        plan->checks.arch_style = text;
         return arch_choice_parse(text, &plan->arch);
     case FLAG_TIMEOUT:
         return parse_milliseconds(text, &plan->live.timeout_ms)
