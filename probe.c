@@ -130,15 +130,15 @@ static void ask_gpu(int index, const struct query *query)
     CUdevice device = devices[index];
 
     emit_select(index);
-    if (query->needs & NEED_NAME)
+    if (query->fetch & FETCH_NAME)
         ask_name(device);
-    if (query->needs & NEED_UUID)
+    if (query->fetch & FETCH_UUID)
         ask_uuids(device);
-    if (query->needs & NEED_ADDRESS)
+    if (query->fetch & FETCH_ADDRESS)
         answered(ask_address(device));
-    if (query->needs & NEED_MEMORY)
+    if (query->fetch & FETCH_MEMORY)
         ask_memory(device);
-    if (query->needs & NEED_PEERS)
+    if (query->fetch & FETCH_PEERS)
         ask_peers(index);
     ask_attributes(device, query->attrs);
 }
@@ -151,7 +151,7 @@ void probe(const struct query *query)
     /* This answers without cuInit. With it, cuInit is the better judge of a failure. */
     if (result == CUDA_SUCCESS)
         emit_number(KEY_host_cuda_version, version);
-    if (!(query->needs & NEED_INIT)) {
+    if (!(query->fetch & FETCH_INIT)) {
         answered(result);
         return;
     }

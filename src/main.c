@@ -1,4 +1,7 @@
-/* Data flows one way: a source observes, the checks return verdicts, and one writer prints them. */
+/*
+ * Data flows one way. The command line becomes a plan, a source observes the hosts, the checks
+ * return verdicts, and one writer prints them. The failures and notes then go to stderr.
+ */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,18 +18,21 @@
 #include "output/outfile.h"
 #include "supervisor/process.h"
 
+/* The file of metrics that this run replaces, or NULL. It must never keep an earlier answer. */
+static const char *polled_file;
+
 static void prepare_process(void)
 {
     static char stderr_buffer[BUFSIZ];
 
-    /* Else the next file opened would become a closed stdout. Writing to this one still fails. */
+    /* The next file would take the place of a closed stdout. Writing to a folder still fails. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0)
             open("/", O_RDONLY);
     /* A write that fails is then an error to report, not a fatal signal. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    /* Whole lines, which a launcher cannot interleave with another host's. */
+    /* A launcher cannot mix whole lines up with another host's. */
     setvbuf(stderr, stderr_buffer, _IOLBF, sizeof stderr_buffer);
 }
 
@@ -41,107 +47,151 @@ static void die_on(const char *error)
         die("%s", printable(error));
 }
 
-static void read_saved(const struct plan *plan, struct fleet *fleet)
+static void rename_only_host(struct fleet *fleet, const char *name)
 {
-    die_on(read_files(plan->files, plan->input_deadline, fleet));
-    if (plan->live.hostname && fleet->count > 1)
+    if (fleet->count > 1)
         die("--hostname names one host, and the input has %zu", fleet->count);
-    if (plan->live.hostname && fleet->count) {
-        struct host *renamed = CLONE(*fleet->hosts[0]);
-
-        renamed->name = plan->live.hostname;
-        fleet->hosts[0] = renamed;
-    }
-    die_on(why_input_lacks_tests(fleet, &plan->checks));
-}
-
-static void fill(struct plan *plan, struct fleet *fleet)
-{
-    if (plan->files.count) {
-        read_saved(plan, fleet);
+    if (!fleet->count)
         return;
-    }
 
-    const struct host *host = live_snapshot(&plan->live);
-    PUSH(fleet->hosts, fleet->count) = host;
+    struct host *renamed = CLONE(*fleet->hosts[0]);
+    renamed->name = name;
+    fleet->hosts[0] = renamed;
 }
 
-/* Returns why the output could not be written, or NULL. */
+static struct fleet read_hosts(const struct plan *plan)
+{
+    struct fleet fleet = {0};
+
+    if (plan->source == SOURCE_LIVE) {
+        const struct host *host = live_snapshot(&plan->live);
+
+        PUSH(fleet.hosts, fleet.count) = host;
+    } else if (plan->source == SOURCE_FILES) {
+        die_on(read_files(plan->files, plan->input_deadline, &fleet));
+        if (plan->live.hostname)
+            rename_only_host(&fleet, plan->live.hostname);
+        die_on(why_input_lacks_tests(&fleet, &plan->checks));
+    }
+    return fleet;
+}
+
+/* Writes to the file, or with NULL to stdout. Returns why that failed, or NULL. */
 static const char *print(const char *path, writer *write_output, struct output_context output,
                          int64_t deadline)
 {
     struct outfile outfile;
     const char *error = outfile_open(&outfile, path, deadline);
+    bool wants_colour = !*or_else(getenv("NO_COLOR"), "");
 
     if (error)
         return error;
     output.out = outfile.out;
     output.terminal = isatty(fileno(outfile.out));
-    output.colour = is_capable_terminal(fileno(outfile.out)) && !*or_else(getenv("NO_COLOR"), "");
-    if (write_output)
-        write_output(&output);
+    output.colour = wants_colour && is_capable_terminal(fileno(outfile.out));
+    write_output(&output);
     return outfile_close(&outfile);
 }
 
-static const char *polled_file;
-
-/* Replaces the metrics of an earlier run, which would otherwise pass for this one's. */
-static void write_failure(void)
+static void write_failed_metrics(void)
 {
     struct verdicts verdicts = {.results = failure_new(CAUSE_bad_input, "")};
+    struct output_context output = {.verdicts = &verdicts};
 
-    if (print(polled_file, write_prometheus, (struct output_context){.verdicts = &verdicts},
-              now_ms()))
+    if (print(polled_file, write_prometheus, output, now_ms()))
         outfile_remove(polled_file);
 }
 
-static enum status run(struct plan *plan, const char *program)
+/* If an error or a signal ends the run, the metrics of an earlier one must not pass for its own. */
+static void guard_polled_file(const char *path)
 {
-    unsigned traits = plan->view->traits;
-    struct fleet fleet = {0};
+    polled_file = path;
+    if (!path)
+        return;
+    on_die(write_failed_metrics);
+    outfile_prepare_failure(path, "cuprobe_up 0\n");
+    processes_on_signal(outfile_write_failure);
+}
 
-    if (!plan->quiet && is_capable_terminal(STDERR_FILENO))
-        plan->live.progress = write_progress;
-    if (!(traits & VIEW_NO_HOSTS))
-        fill(plan, &fleet);
+static bool has_output(const struct plan *plan, const struct verdicts *verdicts)
+{
+    if (plan->quiet && !plan->output)
+        return false;
+    /* Input without a host leaves the file of --output as it was, unless that one is polled. */
+    if (plan->source == SOURCE_FILES && !verdicts->count)
+        return plan->format->is_polled;
+    return true;
+}
 
+static writer *choose_writer(const struct plan *plan, enum status status)
+{
+    if (views[plan->view].traits & SILENT_ON_FAILURE && status != STATUS_OK)
+        return write_nothing;
+    return plan->format->writers[plan->view];
+}
+
+/* stderr leaves out what the reader has just seen in the output. */
+static enum detail choose_detail(const struct plan *plan, const struct verdicts *verdicts)
+{
+    if (!has_output(plan, verdicts))
+        return DETAIL_ALL;
+    if (views[plan->view].traits & LISTS_FAILURES)
+        return DETAIL_HEADLINES;
+    if (plan->view != VIEW_HEALTH || plan->output)
+        return DETAIL_ALL;
+    if (verdicts->count > 1)
+        return DETAIL_FIXES;
+    if (stderr_joins_stdout())
+        return DETAIL_NO_HOST_NOTES;
+    return DETAIL_ALL;
+}
+
+/* People take "Result = PASS" for proof that their program will run. Scripts get no such line. */
+static bool wants_next_steps(const struct plan *plan)
+{
+    if (plan->view != VIEW_REPORT || plan->source != SOURCE_LIVE)
+        return false;
+    if (plan->checks.stages.has[STAGE_TEST] || plan->quiet || plan->output)
+        return false;
+    return isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
+}
+
+static enum status run(const struct plan *plan, const char *program)
+{
+    struct fleet fleet = read_hosts(plan);
     struct verdicts verdicts = check_fleet(&fleet, &plan->checks);
     struct output_context output = {.program = program,
                                     .verdicts = &verdicts,
                                     .fields = plan->fields,
                                     .arch = plan->arch,
                                     .has_health = plan->checks.health};
+
     if (plan->format->one_host && verdicts.count > 1)
         die("the %s format holds one host, and there are %zu", plan->format->name, verdicts.count);
-    if (plan->view->prepare)
-        plan->view->prepare(plan, &verdicts, &output);
+    if (views[plan->view].prepare)
+        views[plan->view].prepare(plan, &verdicts, &output);
 
     enum status status = exit_status(&verdicts);
-    bool shown = (plan->output || !plan->quiet) &&
-                 (verdicts.count || traits & VIEW_NO_HOSTS || plan->format->is_polled);
-    bool empty = traits & VIEW_SILENT || (traits & VIEW_ALL_OR_NONE && status != STATUS_OK);
-    bool has_table = shown && !plan->output && view_writer(plan) == write_health;
-    bool on_terminal = isatty(STDOUT_FILENO) && isatty(STDERR_FILENO);
-    enum detail detail = shown && traits & VIEW_SHOWS_FAILURES ? DETAIL_HEADLINES
-                         : has_table && verdicts.count > 1     ? DETAIL_FIXES
-                                                               : DETAIL_ALL;
-    const char *error =
-        shown ? print(plan->output, empty ? NULL : view_writer(plan), output, plan->live.deadline)
-              : NULL;
+    enum detail detail = choose_detail(plan, &verdicts); /* Printing closes stdout. */
+    bool gives_next_steps = wants_next_steps(plan);
+    const char *error = NULL;
 
-    if (error && polled_file)
-        outfile_remove(polled_file);
+    if (has_output(plan, &verdicts))
+        error = print(plan->output, choose_writer(plan, status), output, plan->live.deadline);
+    if (error) {
+        if (polled_file)
+            outfile_remove(polled_file);
+        write_remark("", error);
+        status = STATUS_USAGE;
+    }
 
-    write_remarks("", (struct strvec){&error, error != NULL});
-    write_results(&verdicts, detail, !(has_table && on_terminal && verdicts.count == 1));
+    write_results(&verdicts, detail);
     write_remarks("warning: ", plan->warnings);
     write_remarks("note: ", processes_reap(plan->live.deadline));
-    return error ? STATUS_USAGE : status;
-}
-
-static void write_version(const struct output_context *output)
-{
-    fputs("cuprobe " VERSION "\n", output->out);
+    if (gives_next_steps && status == STATUS_OK)
+        write_remark("", "no kernel was run; next, use --health for the GPUs, or --can-run PATH "
+                         "for a program");
+    return status;
 }
 
 int main(int argc, char **argv)
@@ -151,20 +201,18 @@ int main(int argc, char **argv)
     prepare_process();
     set_program_name(program);
 
-    struct options options = options_parse(argv + !!argc);
-    polled_file = plan_polled_file(&options);
-    if (polled_file) {
-        on_die(write_failure);
-        outfile_prepare_failure(polled_file, "cuprobe_up 0\n");
-        processes_on_signal(outfile_write_failure);
-    }
+    struct options options = options_parse(argc ? argv + 1 : argv);
+    guard_polled_file(plan_polled_file(&options));
     die_on(options.error);
-    if (options.given[FLAG_HELP].count || options.given[FLAG_VERSION].count) {
-        die_on(print(NULL, options.given[FLAG_HELP].count ? write_help : write_version,
-                     (struct output_context){0}, NEVER));
+    if (has_flag(&options, FLAG_HELP) || has_flag(&options, FLAG_VERSION)) {
+        writer *write_answer = has_flag(&options, FLAG_HELP) ? write_help : write_version;
+
+        die_on(print(NULL, write_answer, (struct output_context){0}, NEVER));
         return EXIT_SUCCESS;
     }
 
     struct plan plan = plan_make(&options);
+    if (!plan.quiet && is_capable_terminal(STDERR_FILENO))
+        plan.live.progress = write_progress;
     return exit_code(run(&plan, program));
 }

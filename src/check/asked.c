@@ -106,7 +106,7 @@ void read_saved_checks(const struct host *host, struct saved_checks *saved)
 {
     if (saved->host && asked_the_same(host, saved->host))
         return;
-    *saved = (struct saved_checks){{.needs = NEEDS_OF_A_CHECK, .only_failures = true}, host, NULL};
+    *saved = (struct saved_checks){{.fails_on = FAILS_A_CHECK, .only_failures = true}, host, NULL};
     for (size_t i = 0; i < host->check_count && !saved->error; i++) {
         const char *flag = or_else(host->checks[i]->flag, ""),
                    *argument = or_else(host->checks[i]->argument, "");

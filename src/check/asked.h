@@ -10,9 +10,6 @@ bool is_check_flag(const char *flag);
 /* Returns what is wrong with the argument, or NULL. */
 const char *checks_add(struct checks *checks, const char *flag, const char *argument);
 
-/* What any check needs, so that its verdict does not depend on what is printed beside it. */
-#define NEEDS_OF_A_CHECK (NEED_DEVICES | NEED_ON_PATH | NEED_ANSWER | NEED_WHOLE)
-
 static inline bool has_checks(const struct checks *checks)
 {
     return checks->health || checks->stages.has[STAGE_TEST] || checks->requirements.count;

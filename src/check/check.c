@@ -21,16 +21,16 @@ static void add_notes(struct verdict *verdict, const struct checks *checks)
     const struct host *host = verdict->host;
 
     if (host->libcuda_off_path == 1 && !has_cause(host_failure(verdict), CAUSE_off_path) &&
-        checks->needs & NEED_LIBRARY)
+        checks->fails_on & FAILS_ON_LIBRARY)
         add_note(
             verdict,
             arena_printf("%s is not on the library search path, so other programs will not find it",
                          or_else(host->libcuda_path, "libcuda")));
-    if (checks->needs & NEED_LIBRARY)
+    if (checks->fails_on & FAILS_ON_LIBRARY)
         results_add(&verdict->results, warn_of_stub(host));
     if (verdict->cuda_unchecked && !host_failure(verdict) && describe_report_gap(host))
         add_note(verdict, describe_report_gap(host));
-    if (checks->needs & NEED_CARDS && host->sysinfo_cut == 1 && !verdict->down)
+    if (checks->of_cards && host->sysinfo_cut == 1 && !verdict->down)
         add_note(verdict,
                  "the nvidia module's files in /proc did not respond; the driver may be hung");
     for (size_t i = 0; i < verdict->selected_count && checks->shows_cores; i++) {
@@ -47,7 +47,7 @@ static void add_notes(struct verdict *verdict, const struct checks *checks)
 
 static const char *why_unavailable(const struct host *host, const struct field *field)
 {
-    return field->needs & NEED_LOG && describe_closed_log(host)
+    return field->fetch & FETCH_LOG && describe_closed_log(host)
                ? arena_printf(": the kernel log is %s", describe_closed_log(host))
                : "";
 }
@@ -92,7 +92,7 @@ static struct result *check_whole(struct verdict *verdict, const struct checks *
     bool lacks_gpus = host->device_count > (int64_t)list_gpus(host).count;
 
     verdict->cuda_unchecked |= gap != NULL;
-    if (gap && (checks->needs & NEED_WHOLE || (lacks_gpus && checks->every_gpu)))
+    if (gap && (checks->fails_on & FAILS_ON_PARTIAL_REPORT || (lacks_gpus && checks->every_gpu)))
         return failure_new(CAUSE_report_incomplete, gap);
     return NULL;
 }
@@ -143,15 +143,15 @@ static void add_warnings(struct verdict *verdict, const struct checks *checks)
         results_add(&verdict->results, result_copy(fault, OUTCOME_WARNING));
 }
 
-static void check_host(struct verdict *verdict, const struct checks *checks, unsigned needs)
+static void check_host(struct verdict *verdict, const struct checks *checks)
 {
     const struct host *host = verdict->host;
-    bool has_rows = needs & (NEED_INIT | NEED_CARDS);
-    enum cuda_state cuda = driver_fails(host, needs) ? CUDA_FAILS
-                           : needs & NEED_INIT       ? CUDA_WORKS
-                                                     : CUDA_UNTRIED;
+    bool uses_cuda = checks->fails_on & FAILS_ON_INIT, has_rows = uses_cuda || checks->of_cards;
+    enum cuda_state cuda = driver_fails(host, checks->fails_on) ? CUDA_FAILS
+                           : uses_cuda                          ? CUDA_WORKS
+                                                                : CUDA_UNTRIED;
 
-    verdict->cuda_unchecked = !(needs & NEED_INIT);
+    verdict->cuda_unchecked = !uses_cuda;
     verdict->cards = find_card_states(host, cuda, checks->since ? checks->since : ANY_AGE);
     verdict->host_faults = logged_host_faults(host, checks->since ? checks->since : ANY_AGE);
     if (verdict->missing)
@@ -165,7 +165,7 @@ static void check_host(struct verdict *verdict, const struct checks *checks, uns
                                           "report; run cuprobe --health --snapshot on that machine",
                                           or_else(host->origin, "this")));
     else if (has_rows)
-        verdict->results = select_devices(verdict, checks->devices, needs & NEED_CARDS);
+        verdict->results = select_devices(verdict, checks->devices, checks->of_cards);
     if (cuda == CUDA_FAILS && checks->arch_style)
         offer_cards(verdict->results, host, checks->arch_style);
     verdict->down = verdict->results;
@@ -176,8 +176,8 @@ static void check_host(struct verdict *verdict, const struct checks *checks, uns
 
     if (host->from_report == 1)
         results_add(&verdict->results, check_whole(verdict, checks));
-    for (size_t i = 0; i < verdict->selected_count && !(needs & NEED_CARDS); i++) {
-        if (needs & NEED_ANSWER)
+    for (size_t i = 0; i < verdict->selected_count && !checks->of_cards; i++) {
+        if (checks->fails_on & FAILS_ON_MUTE_GPU)
             results_add(&verdict->results, check_answers(&verdict->selected[i]));
         if (!checks->health)
             results_add(&verdict->results, check_test(&verdict->selected[i], &checks->stages));
@@ -235,7 +235,7 @@ static void check_as_saved(struct verdict *verdict, const struct saved_checks *s
     if (saved->error)
         then->results = failure_new(CAUSE_bad_input, saved->error);
     else
-        check_host(then, &asked, asked.needs);
+        check_host(then, &asked);
 
     if (!gravest_failure(then->results)) {
         arena_rewind(mark);
@@ -250,7 +250,7 @@ static bool cuda_has(const struct verdict *verdict, const struct card *card)
 }
 
 /* The card that most needs an action is often one that CUDA lacks, so those get rows as well. */
-static void add_card_rows(struct verdict *verdict)
+static void add_card_rows(struct verdict *verdict, struct fields named)
 {
     struct subject *rows = NEW(struct subject, verdict->selected_count + verdict->cards.count);
     int index = (int)verdict->host->gpu_count;
@@ -263,27 +263,31 @@ static void add_card_rows(struct verdict *verdict)
             rows[verdict->selected_count++] =
                 (struct subject){verdict, verdict->host, NULL, state->card, index++};
     verdict->selected = rows;
+    /* A script must not take n/a in one of these rows for a value. */
+    if (!gravest_failure(verdict->results))
+        results_add(&verdict->results, check_available(verdict, named));
 }
 
-static void judge(struct verdict *verdict, const struct checks *given, unsigned needs,
+static void judge(struct verdict *verdict, const struct checks *given, unsigned fails_on,
                   struct saved_checks *saved)
 {
     struct checks checks = *given;
-    bool as_saved = !given->ignores_saved && !(needs & NEED_CARDS);
+    bool as_saved = !given->ignores_saved && !given->of_cards;
 
+    checks.fails_on = fails_on;
     read_saved_checks(verdict->host, saved);
     if (as_saved && !checks.since)
         checks.since = saved->checks.since;
-    check_host(verdict, &checks, needs);
+    check_host(verdict, &checks);
     if (as_saved && !verdict->down && (has_checks(&saved->checks) || saved->error))
         check_as_saved(verdict, saved, &checks);
     if (as_saved && !verdict->down)
         results_add(&verdict->results,
                     check_amounts(verdict->host, &saved->checks, &checks.stages));
-    add_notes(verdict, &checks);
-    if (fields_have(checks.named, FIELD_NAMED(action)) && needs & NEED_INIT &&
+    add_notes(verdict, given);
+    if (fields_have(checks.named, FIELD_NAMED(action)) && fails_on & FAILS_ON_INIT &&
         !checks.devices.count && verdict->cards.count)
-        add_card_rows(verdict);
+        add_card_rows(verdict, checks.named);
 }
 
 static struct result *check_input(const struct fleet *fleet)
@@ -312,10 +316,10 @@ struct verdicts check_fleet(const struct fleet *fleet, const struct checks *chec
     for (size_t i = 0; i < verdicts.count; i++) {
         struct verdict *verdict = &verdicts.hosts[i];
         /* A lone snapshot answers as its machine would have. In a fleet, no failure is hidden. */
-        bool always_cuda = (verdicts.count > 1 || verdict->host->from_report == 1) &&
-                           !(checks->needs & NEED_CARDS);
+        bool always_cuda =
+            (verdicts.count > 1 || verdict->host->from_report == 1) && !checks->of_cards;
 
-        judge(verdict, checks, checks->needs | (always_cuda ? NEED_CUDA : 0U), &saved);
+        judge(verdict, checks, checks->fails_on | (always_cuda ? FAILS_ON_CUDA : 0U), &saved);
     }
     return verdicts;
 }

@@ -7,8 +7,9 @@
 #include "model/selector.h"
 
 struct checks {
-    unsigned needs;
-    int64_t since; /* seconds; older faults of the log are left out. 0 keeps them all. */
+    unsigned fails_on; /* enum fails_on */
+    bool of_cards;     /* the rows are cards, and CUDA is left alone */
+    int64_t since;     /* seconds; older faults of the log are left out. 0 keeps them all. */
     enum health_level health;
     struct stage_list stages; /* each GPU must have been given these */
     struct selectors devices;
@@ -33,8 +34,8 @@ struct verdicts check_expected_hosts(const struct fleet *fleet, struct strvec ex
 enum cuda_state { CUDA_UNTRIED, CUDA_WORKS, CUDA_FAILS };
 struct card_states find_card_states(const struct host *host, enum cuda_state cuda, int64_t max_age);
 
-/* Whether the host cannot answer a question with these needs; and then why. */
-bool driver_fails(const struct host *host, unsigned needs);
+/* Whether CUDA or the system fails in one of these ways; and then why. */
+bool driver_fails(const struct host *host, unsigned fails_on);
 struct result *diagnose(const struct host *host, struct card_states cards);
 
 struct result *check_test(const struct subject *subject, const struct stage_list *asked);

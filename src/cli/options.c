@@ -1,4 +1,7 @@
-/* Not getopt_long: it takes abbreviations, which a flag added later would make ambiguous. */
+/*
+ * Splits the command line into flags and their arguments, and prints --help. It does not use
+ * getopt_long, which takes abbreviations that a flag added later would make ambiguous.
+ */
 #include "cli/options.h"
 
 #include <string.h>
@@ -15,126 +18,182 @@ static const struct flag_row {
 #include "cli/flags.def"
 };
 
+/* How a flag takes its argument. The way that flags.def spells the argument decides it. */
+enum takes {
+    TAKES_NONE,     /* NULL */
+    TAKES_ONE,      /* FILE */
+    TAKES_MANY,     /* FILE... */
+    TAKES_OPTIONAL, /* [TEXT] */
+    TAKES_ATTACHED, /* [=N] */
+};
+
+struct parser {
+    struct options options;
+    char **rest;          /* the words that have not been read */
+    struct strvec *files; /* the arguments of the last flag that takes many, or NULL */
+};
+
 const char *flag_name(enum flag flag)
 {
     return flags[flag].name;
 }
 
+static enum takes flag_takes(const struct flag_row *flag)
+{
+    if (!flag->argument)
+        return TAKES_NONE;
+    if (starts_with(flag->argument, "[="))
+        return TAKES_ATTACHED;
+    if (starts_with(flag->argument, "["))
+        return TAKES_OPTIONAL;
+    if (strstr(flag->argument, "..."))
+        return TAKES_MANY;
+    return TAKES_ONE;
+}
+
+/* A lone dash is no flag: it stands for stdin. */
 static bool is_flag(const char *word)
 {
     return word[0] == '-' && word[1];
 }
 
-static bool takes_many(enum flag flag)
+static void refuse(struct parser *parser, const char *error)
 {
-    return flags[flag].argument && strstr(flags[flag].argument, "...");
-}
-
-static void refuse(struct options *options, const char *error)
-{
-    options->error = or_else(options->error, error);
+    if (!parser->options.error)
+        parser->options.error = error;
 }
 
 static const char *unknown_flag(const char *word)
 {
-    if (nvidia_smi_advice(word))
-        return arena_printf("%s is nvidia-smi's flag; %s", word, nvidia_smi_advice(word));
-
+    const char *advice = nvidia_smi_advice(word);
     struct suggestions near = {.typed = word};
+
+    if (advice)
+        return arena_printf("%s is nvidia-smi's flag; %s", word, advice);
+    /* A single letter is near to too many names. */
+    if (strlen(word) > strlen("-x"))
+        for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+            suggest(&near, flags[flag].name, flags[flag].name);
+    return arena_printf("unknown flag '%s'%s", word,
+                        or_else(suggestions_text(&near), "; see cuprobe --help"));
+}
+
+static bool takes_next_word(enum takes takes, const char *word)
+{
+    if (!word || takes == TAKES_NONE || takes == TAKES_ATTACHED)
+        return false;
+    /* A required argument may start with one dash, so that -t -1 gets an error about the number. */
+    if (takes == TAKES_ONE)
+        return !starts_with(word, "--");
+    return !is_flag(word);
+}
+
+/* Records the flag. The argument is the one that was attached to it, or NULL. */
+static void add_flag(struct parser *parser, enum flag flag, const char *argument)
+{
+    const struct flag_row *row = &flags[flag];
+    enum takes takes = flag_takes(row);
+
+    if (argument && takes == TAKES_NONE)
+        refuse(parser, arena_printf("%s takes no argument", row->name));
+    if (!argument && takes_next_word(takes, *parser->rest))
+        argument = *parser->rest++;
+    if (takes == TAKES_MANY)
+        parser->files = &parser->options.given[flag];
+
+    argument = or_else(argument, "");
+    if (!*argument && (takes == TAKES_ONE || takes == TAKES_MANY))
+        refuse(parser, arena_printf("%s needs an argument: %s", row->name, row->argument));
+    else
+        strvec_push(&parser->options.given[flag], argument);
+}
+
+/* Parses --name or --name=argument. */
+static void parse_long_flag(struct parser *parser, const char *word)
+{
+    const char *name = arena_strndup(word, strcspn(word, "="));
+    const char *equals = strchr(word, '=');
+
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-        suggest(&near, flags[flag].name, flags[flag].name);
-    return arena_printf(
-        "unknown flag '%s'%s", word,
-        or_else(strlen(word) > 2 ? suggestions_text(&near) : NULL, "; see cuprobe --help"));
+        if (streq(flags[flag].name, name)) {
+            add_flag(parser, flag, equals ? equals + 1 : NULL);
+            return;
+        }
+    refuse(parser, unknown_flag(name));
 }
 
-/* Records the flag. Its argument is the one attached, or else uses up the next word. */
-static void give(struct options *options, enum flag flag, const char *attached, char ***rest)
+/* Returns FLAG_COUNT if no flag has the letter. */
+static enum flag flag_with_letter(char letter)
 {
-    const char *kind = flags[flag].argument, *argument = attached, *next = **rest;
-    bool optional = !kind || *kind == '[';
-
-    if (attached && !kind)
-        refuse(options, arena_printf("%s takes no argument", flags[flag].name));
-    if (!attached && kind && kind[1] != '=' && next && !starts_with(next, "--") &&
-        !((optional || takes_many(flag)) && is_flag(next)))
-        argument = *(*rest)++;
-    if (!optional && (!argument || !*argument))
-        refuse(options, arena_printf("%s needs an argument: %s", flags[flag].name, kind));
-    else
-        strvec_push(&options->given[flag], or_else(argument, ""));
-    if (takes_many(flag))
-        options->files = &options->given[flag];
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        if (flags[flag].letter == letter)
+            return flag;
+    return FLAG_COUNT;
 }
 
-static void parse_long(struct options *options, const char *word, char ***rest)
+/* Parses a word such as -qd0. The first flag that takes an argument gets the rest of the word. */
+static void parse_letters(struct parser *parser, const char *word)
 {
-    const char *equals = strchr(word, '='),
-               *name = equals ? arena_strndup(word, (size_t)(equals - word)) : word;
-    enum flag flag = 0;
+    /* nvidia-smi's -i0 gets the same advice as its -i. */
+    if (starts_with(word, "-i") && is_digit(word[2]))
+        word = "-i";
 
-    while (flag < FLAG_COUNT && !streq(flags[flag].name, name))
-        flag++;
-    if (flag == FLAG_COUNT)
-        refuse(options, unknown_flag(name));
-    else
-        give(options, flag, equals ? equals + 1 : NULL, rest);
-}
+    for (const char *letter = word + 1; *letter; letter++) {
+        enum flag flag = flag_with_letter(*letter);
 
-static void parse_letters(struct options *options, const char *word, char ***rest)
-{
-    for (const char *at = word + 1; *at; at++) {
-        enum flag flag = 0;
-
-        while (flag < FLAG_COUNT && flags[flag].letter != *at)
-            flag++;
         if (flag == FLAG_COUNT) {
-            refuse(options,
-                   unknown_flag(at == word + 1 && *at == 'i' && is_digit(at[1]) ? "-i" : word));
+            refuse(parser, unknown_flag(word));
             return;
         }
-        give(options, flag, flags[flag].argument && at[1] ? at + 1 : NULL, rest);
-        if (flags[flag].argument)
+        if (flags[flag].argument) {
+            add_flag(parser, flag, letter[1] ? letter + 1 : NULL);
             return;
+        }
+        add_flag(parser, flag, NULL);
     }
 }
 
-struct options options_parse(char **arguments)
+static void parse_bare_word(struct parser *parser, const char *word)
 {
-    struct options options = {0};
-    bool only_files = false;
-
-    while (*arguments) {
-        const char *word = *arguments++;
-
-        if (only_files || !is_flag(word)) {
-            if (options.files)
-                strvec_push(options.files, word);
-            else
-                refuse(
-                    &options,
-                    arena_printf(
-                        "unexpected argument '%s'; put -a before a field, and --from or --can-run "
-                        "before a file. --health, --smtest and --memtest take theirs after =",
-                        word));
-        } else if (streq(word, "--")) {
-            only_files = true;
-        } else if (!streq(word, "-noprompt") && !streq(word, "--noprompt")) {
-            (word[1] == '-' ? parse_long : parse_letters)(&options, word, &arguments);
-        }
+    if (parser->files) {
+        strvec_push(parser->files, word);
+        return;
     }
-    options.files = NULL;
-    return options;
+    refuse(parser, arena_printf("unexpected argument '%s'; put -a before a field, and --from or "
+                                "--can-run before a file. --health, --smtest and --memtest take "
+                                "theirs after =",
+                                word));
+}
+
+struct options options_parse(char **words)
+{
+    struct parser parser = {.rest = words};
+    bool flags_have_ended = false;
+
+    while (*parser.rest) {
+        const char *word = *parser.rest++;
+
+        if (flags_have_ended || !is_flag(word))
+            parse_bare_word(&parser, word);
+        else if (streq(word, "--"))
+            flags_have_ended = true;
+        else if (streq(word, "-noprompt") || streq(word, "--noprompt"))
+            continue; /* Scripts pass this to deviceQuery, and it changes nothing here. */
+        else if (starts_with(word, "--"))
+            parse_long_flag(&parser, word);
+        else
+            parse_letters(&parser, word);
+    }
+    return parser.options;
 }
 
 static void write_flag(FILE *out, const struct flag_row *flag)
 {
-    const char *argument = or_else(flag->argument, "");
-    const char *names =
-        arena_printf("%s %s%s%s", flag->letter ? arena_printf("-%c,", flag->letter) : "   ",
-                     flag->name, starts_with(argument, "[=") ? "" : " ", argument);
+    const char *letter = flag->letter ? arena_printf("-%c,", flag->letter) : "";
+    const char *gap = flag_takes(flag) == TAKES_ATTACHED ? "" : " ";
+    const char *usage = arena_printf("%s%s%s", flag->name, gap, or_else(flag->argument, ""));
 
-    fprintf(out, "  %-23s%s\n", names, flag->help);
+    fprintf(out, "  %-3s %-19s%s\n", letter, usage, flag->help);
 }
 
 void write_help(const struct output_context *output)
@@ -146,16 +205,33 @@ void write_help(const struct output_context *output)
           "cuprobe -r 'total_memory>=75GiB'    a requirement, as an exit status\n"
           "pdsh -w 'gpu[01-64]' cuprobe --snapshot | cuprobe --from - --compare\n",
           out);
+
 #define HEADING(text) fputs("\n" text ":\n", out);
 #define FLAG(id, ...) write_flag(out, &flags[FLAG_##id]);
 #include "cli/flags.def"
+
     fputs("\nFORMAT:", out);
-    for (const struct format *row = formats; row->name; row++)
-        fprintf(out, " %s", row->name);
+    for (const struct format *format = formats; format->name; format++)
+        fprintf(out, " %s", format->name);
     fputs("\nSTYLE: ", out);
-    for (const struct arch_style *row = arch_styles; row->name; row++)
-        fprintf(out, " %s", row->name);
-    fputs("\nExit: 1 check failed, 2 usage, 3 no libcuda, 4 no GPU, 5 driver failed,\n"
-          "      6 hung or crashed, 7 field unavailable, 8 GPU busy. See man cuprobe.\n",
+    for (const struct arch_style *style = arch_styles; style->name; style++)
+        fprintf(out, " %s", style->name);
+    fputs("\n"
+          "Exit: 1 check failed, 2 usage, 3 no libcuda, 4 no GPU, 5 driver failed,\n"
+          "      6 hung or crashed, 7 field unavailable, 8 GPU busy\n"
+          "\n"
+          "Manual pages:\n"
+          "  cuprobe(1)             the flags, formats, requirements and exit statuses\n"
+          "  cuprobe-fields(7)      every field\n"
+          "  cuprobe-health(7)      --health, the GPU tests and the record of faults\n"
+          "  cuprobe-can-run(7)     whether a program or a package runs on a GPU\n"
+          "  cuprobe-fleet(7)       snapshots, saved reports, --compare and --diff\n"
+          "  cuprobe-causes(7)      each cause of a failure, and its fix\n"
+          "  cuprobe-snapshot(5)    the format of a snapshot\n",
           out);
+}
+
+void write_version(const struct output_context *output)
+{
+    fputs("cuprobe " VERSION "\n", output->out);
 }

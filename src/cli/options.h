@@ -10,19 +10,29 @@ enum flag {
     FLAG_COUNT
 };
 
-/* For each flag, the argument of each time that it was given; "" where it takes none. */
 struct options {
+    /* A flag has an argument for each time that it was given, which is "" if it took none. */
     struct strvec given[FLAG_COUNT];
-    const char *error;    /* the first mistake */
-    struct strvec *files; /* while parsing, the list that takes a bare word */
+    const char *error; /* the first mistake, or NULL */
 };
 
-/* It reads on after a mistake, so that the file of --output is known in any case. */
-struct options options_parse(char **arguments);
+/* Parsing goes on after a mistake, so that the file of --output is known in any case. */
+struct options options_parse(char **words);
 
-/* "--summary". */
+static inline bool has_flag(const struct options *options, enum flag flag)
+{
+    return options->given[flag].count > 0;
+}
+
+/* Returns the flag's first argument, or NULL if the flag was not given. */
+static inline const char *flag_argument(const struct options *options, enum flag flag)
+{
+    return has_flag(options, flag) ? options->given[flag].at[0] : NULL;
+}
+
+/* Returns the long name with its dashes, such as "--summary". */
 const char *flag_name(enum flag flag);
 
-writer write_help;
+writer write_help, write_version;
 
 #endif

@@ -1,3 +1,8 @@
+/*
+ * Turns the command line into a plan. It refuses flags that conflict, reads each argument, chooses
+ * the view and its writer, settles the query, and sets the deadlines, in that order. Every mistake
+ * shows here, before a driver is loaded or a file is read.
+ */
 #include "cli/plan.h"
 
 #include <errno.h>
@@ -18,99 +23,124 @@
 
 enum {
     TIMEOUT_MS = 50000, /* Slurm kills a health check at 60 s */
-    TURNS = 10,         /* that the default deadline allows a stage in which GPUs take turns */
-
-    QUOTED_IN_ERROR = 80,
+    MOST_TURNS = 10,    /* the default deadline allows for this many GPUs that take turns */
+    LONGEST_QUOTE = 80, /* an error quotes at most this many bytes of an argument */
 };
 
-static bool has(const struct options *options, enum flag flag)
-{
-    return options->given[flag].count;
-}
+/* Each function that reads an argument returns what is wrong with it, or NULL. */
 
-static const char *argument(const struct options *options, enum flag flag)
-{
-    return has(options, flag) ? options->given[flag].at[0] : NULL;
-}
-
-static const char *choose_format(const char *name, const struct format **row)
+static const char *read_format(const char *name, struct plan *plan)
 {
     struct strvec names = {0};
 
-    for (*row = formats; (*row)->name && !streq((*row)->name, name); ++*row)
-        strvec_push(&names, (*row)->name);
+    plan->format = format_named(name);
+    if (plan->format)
+        return NULL;
     if (starts_with(name, "csv,"))
         return "that is nvidia-smi's; use -f csv, or no -f for values without a header or units";
-    return (*row)->name ? NULL : arena_printf("the formats are %s", strvec_join(names, ", "));
+    for (const struct format *format = formats; format->name; format++)
+        strvec_push(&names, format->name);
+    return arena_printf("the formats are %s", strvec_join(names, ", "));
 }
 
-static int64_t default_timeout(const struct stage_list *list)
-{
-    int64_t ms = TIMEOUT_MS;
-
-    FOR_EACH_STAGE (stage)
-        if (list->has[stage] && (!(stages[stage].traits & IS_IN_HEALTH) ||
-                                 list->amounts[stage] > stages[stage].default_amount))
-            ms += stage_budget(list, stage) * (takes_turns(stage) ? TURNS : 1);
-    return ms;
-}
-
-static const char *list_matching(const char *pattern, struct fields *found)
+static const char *read_list_pattern(const char *pattern, struct fields *found)
 {
     struct fields all = known_fields();
 
     for (size_t i = 0; i < all.count; i++)
         if (field_matches(all.at[i], pattern))
             PUSH(found->at, found->count) = all.at[i];
-    return found->count ? NULL : field_lookup(pattern, found);
+    if (found->count)
+        return NULL;
+    /* A look-up knows nvidia-smi's names too, and suggests others if it fails. */
+    return field_lookup(pattern, found);
 }
 
-/* A snapshot records each of these. */
-static const char *add_check(struct plan *plan, const char *flag, const char *text)
+/* The flag is also kept as it was typed, so that a snapshot can record it. */
+static const char *read_check(const char *flag, const char *text, struct plan *plan)
 {
+    struct check typed = {.flag = flag, .argument = *text ? text : NULL};
+
     if (plan->live.check_count == MAX_CHECKS || strlen(text) > MAX_VALUE)
         return arena_printf("checks are limited to %d flags of %d bytes each", MAX_CHECKS,
                             MAX_VALUE);
-    PUSH(plan->live.checks, plan->live.check_count) =
-        CLONE(((struct check){flag, *text ? text : NULL}));
+    PUSH(plan->live.checks, plan->live.check_count) = CLONE(typed);
     return checks_add(&plan->checks, flag, text);
 }
 
-/* Returns what is wrong with the flag's argument, or NULL. */
-static const char *read_argument(struct plan *plan, enum flag flag, const char *text)
+static const char *read_ignored(const char *text, struct plan *plan)
 {
-    if (is_check_flag(flag_name(flag) + strlen("--")))
-        return add_check(plan, flag_name(flag) + strlen("--"), text);
+    /* With --can-run it is a glob, and any text is one. */
+    if (plan->binaries.paths.count)
+        return NULL;
+    return fields_lookup(text, &plan->compare.ignored);
+}
+
+static const char *read_timeout(const char *text, struct plan *plan)
+{
+    if (!parse_milliseconds(text, &plan->live.timeout_ms))
+        return "it takes from 0 to 2147483647 seconds, such as 2.5";
+    return NULL;
+}
+
+static const char *read_hostname(const char *name, struct plan *plan)
+{
+    if (strlen(name) > MAX_HOST_NAME)
+        return arena_printf("it is longer than the limit of %d bytes", MAX_HOST_NAME);
+    plan->live.hostname = name;
+    return NULL;
+}
+
+static const char *read_sysroot(const char *folder, struct plan *plan)
+{
+    if (access(arena_printf("%s/.", folder), X_OK) != 0)
+        return strerror(errno);
+    plan->live.sysroot = folder;
+    return NULL;
+}
+
+static const char *check_readable(const char *file)
+{
+    if (!streq(file, "-") && access(file, R_OK) != 0)
+        return strerror(errno);
+    return NULL;
+}
+
+static const char *read_argument(enum flag flag, const char *text, struct plan *plan)
+{
+    const char *bare_name = flag_name(flag) + strlen("--");
+
+    if (is_check_flag(bare_name))
+        return read_check(bare_name, text, plan);
     switch (flag) {
     case FLAG_ATTR:
         return fields_lookup(text, &plan->fields);
     case FLAG_LIST:
-        return list_matching(text, &plan->fields);
+        return read_list_pattern(text, &plan->fields);
     case FLAG_IGNORE:
-        return plan->binaries.paths.count ? NULL : fields_lookup(text, &plan->compare.ignored);
+        return read_ignored(text, plan);
     case FLAG_FOR:
         return describe_host(text, &plan->fit);
     case FLAG_HOSTS:
         return hostlist_expand(text, &plan->checks.expected);
     case FLAG_FORMAT:
-        return choose_format(text, &plan->format);
+        return read_format(text, plan);
     case FLAG_JSON:
-        return choose_format("json", &plan->format);
+        return read_format("json", plan);
     case FLAG_ARCH:
         plan->checks.arch_style = text;
         return arch_choice_parse(text, &plan->arch);
     case FLAG_TIMEOUT:
-        return parse_milliseconds(text, &plan->live.timeout_ms)
-                   ? NULL
-                   : "it takes from 0 to 2147483647 seconds, such as 2.5";
+        return read_timeout(text, plan);
     case FLAG_HOSTNAME:
-        return strlen(text) > MAX_HOST_NAME
-                   ? arena_printf("it is longer than the limit of %d bytes", MAX_HOST_NAME)
-                   : NULL;
+        return read_hostname(text, plan);
     case FLAG_SYSROOT:
-        return access(arena_printf("%s/.", text), X_OK) == 0 ? NULL : strerror(errno);
+        return read_sysroot(text, plan);
+    case FLAG_LIBCUDA:
+        plan->live.libcuda = arena_printf("%s", text);
+        return NULL;
     case FLAG_DIFF:
-        return streq(text, "-") || access(text, R_OK) == 0 ? NULL : strerror(errno);
+        return check_readable(text);
     case FLAG_OUTPUT:
         return outfile_check(text);
     default:
@@ -118,121 +148,212 @@ static const char *read_argument(struct plan *plan, enum flag flag, const char *
     }
 }
 
-static struct fields without_repeats(struct fields fields)
+static void read_arguments(const struct options *options, struct plan *plan)
 {
-    struct fields kept = {0};
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        for (size_t i = 0; i < options->given[flag].count; i++) {
+            const char *typed = options->given[flag].at[i];
+            const char *error = read_argument(flag, typed, plan);
 
-    for (size_t i = 0; i < fields.count; i++) {
-        size_t j = 0;
+            if (error)
+                die("%s '%s': %s", flag_name(flag), shorten(typed, LONGEST_QUOTE),
+                    printable(error));
+        }
+    for (size_t i = 0; i < plan->checks.requirements.count; i++) {
+        const char *warning = likely_mistake(&plan->checks.requirements.at[i]);
 
-        while (j < kept.count && kept.at[j] != fields.at[i])
-            j++;
-        if (j == kept.count)
-            PUSH(kept.at, kept.count) = fields.at[i];
+        if (warning)
+            strvec_push(&plan->warnings, warning);
     }
-    return kept;
 }
 
-/* The input that --output would replace, or NULL. */
+/* Returns the input that --output would replace, or NULL. */
 static const char *replaced_input(const struct options *options)
 {
     static const enum flag inputs[] = {FLAG_FROM, FLAG_LIBCUDA, FLAG_CAN_RUN, FLAG_DIFF};
-    const char *output = argument(options, FLAG_OUTPUT);
+    const char *output = flag_argument(options, FLAG_OUTPUT);
 
-    for (size_t i = 0; i < COUNT(inputs) && output; i++)
-        for (size_t j = 0; j < options->given[inputs[i]].count; j++)
-            if (outfile_would_replace(output, options->given[inputs[i]].at[j]))
-                return options->given[inputs[i]].at[j];
+    if (!output)
+        return NULL;
+    for (size_t i = 0; i < COUNT(inputs); i++) {
+        struct strvec files = options->given[inputs[i]];
+
+        for (size_t j = 0; j < files.count; j++)
+            if (outfile_would_replace(output, files.at[j]))
+                return files.at[j];
+    }
     return NULL;
 }
 
 const char *plan_polled_file(const struct options *options)
 {
-    const struct format *format;
+    const struct format *format = format_named(flag_argument(options, FLAG_FORMAT));
 
-    if (choose_format(argument(options, FLAG_FORMAT), &format) || !format->is_polled ||
-        replaced_input(options))
+    if (!format || !format->is_polled || replaced_input(options))
         return NULL;
-    return argument(options, FLAG_OUTPUT);
+    return flag_argument(options, FLAG_OUTPUT);
 }
 
-static _Noreturn void die_of_format(const struct plan *plan)
+static struct fields without_repeats(struct fields fields)
+{
+    struct fields kept = {0};
+
+    for (size_t i = 0; i < fields.count; i++) {
+        bool is_repeat = false;
+
+        /* fields_have() would take attribute_10 for warp_size, and those are two keys. */
+        for (size_t j = 0; j < kept.count; j++)
+            is_repeat |= kept.at[j] == fields.at[i];
+        if (!is_repeat)
+            PUSH(kept.at, kept.count) = fields.at[i];
+    }
+    return kept;
+}
+
+static _Noreturn void refuse_format(enum view view, const struct format *refused)
 {
     struct strvec names = {0};
 
     for (const struct format *format = formats; format->name; format++)
-        if (format->writers[plan->view->content] && (format == formats || !format->for_people))
+        if (format->writers[view])
             strvec_push(&names, format->name);
-    die("%s has no %s form; it has %s", flag_name(plan->view->flag), plan->format->name,
-        strvec_join(names, ", "));
+    die("%s has no %s form; it has %s", views[view].flag, refused->name, strvec_join(names, ", "));
+}
+
+/* Returns the view that the format prints when this one is asked for. */
+static enum view view_in_format(enum view view, const struct format *format)
+{
+    if (format->writers[view])
+        return view;
+    if (views[view].traits & OR_ALL_FIELDS)
+        return VIEW_ALL;
+    refuse_format(view, format);
+}
+
+static void set_view(const struct options *options, struct plan *plan)
+{
+    plan->view = view_in_format(choose_view(options, plan), plan->format);
+
+    /* Only the columns of -a may repeat, and only in a format without keys. */
+    if (plan->view != VIEW_FIELDS || plan->format->has_keys)
+        plan->fields = without_repeats(plan->fields);
+    plan->compare.chosen = plan->fields;
+
+    const struct view_info *view = &views[plan->view];
+    if (view->set_up)
+        view->set_up(plan);
+    if (view->traits & NAMES_FIELDS)
+        plan->checks.named = plan->fields;
+}
+
+static int64_t default_timeout(const struct stage_list *asked)
+{
+    int64_t ms = TIMEOUT_MS;
+
+    FOR_EACH_STAGE (stage) {
+        /* TIMEOUT_MS has room for the tests that plain --health runs. */
+        bool is_allowed_for = stages[stage].traits & IS_IN_HEALTH &&
+                              asked->amounts[stage] <= stages[stage].default_amount;
+
+        if (asked->has[stage] && !is_allowed_for)
+            ms += stage_budget(asked, stage) * (takes_turns(stage) ? MOST_TURNS : 1);
+    }
+    return ms;
+}
+
+static void refuse_short_timeout(const struct stage_list *asked, int64_t timeout_ms)
+{
+    FOR_EACH_STAGE (stage) {
+        if (!asked->has[stage] || stage != STAGE_BURN)
+            continue;
+        if (timeout_ms <= asked->amounts[stage])
+            die("the %s takes %g s, so it cannot end within --timeout %g; raise the timeout or "
+                "leave it out",
+                stages[stage].name, (double)asked->amounts[stage] / 1000,
+                (double)timeout_ms / 1000);
+    }
+}
+
+static int64_t deadline_in(int64_t timeout_ms)
+{
+    return timeout_ms ? now_ms() + timeout_ms : NEVER;
+}
+
+static void set_deadlines(const struct options *options, struct plan *plan)
+{
+    struct live *live = &plan->live;
+
+    /* A launcher that feeds a pipe takes as long as its slowest host, so input has no default. */
+    plan->input_deadline = deadline_in(live->timeout_ms);
+    if (plan->source != SOURCE_FILES) {
+        if (!has_flag(options, FLAG_TIMEOUT))
+            live->timeout_ms = default_timeout(&plan->checks.stages);
+        else if (live->timeout_ms)
+            refuse_short_timeout(&plan->checks.stages, live->timeout_ms);
+    }
+    live->deadline = deadline_in(live->timeout_ms);
+}
+
+/* A flag that filters the kernel log's faults does nothing in a run that leaves the log unread. */
+static void refuse_idle_filters(const struct plan *plan)
+{
+    if (plan->source == SOURCE_FILES || plan->live.query.fetch & FETCH_LOG)
+        return;
+    if (plan->checks.since)
+        die("--since has no effect here; use it with --health, --cards, or the field action or "
+            "host_action");
+}
+
+static enum source choose_source(const struct options *options)
+{
+    if (has_flag(options, FLAG_FROM))
+        return SOURCE_FILES;
+    if (has_flag(options, FLAG_LIST) || has_flag(options, FLAG_FOR))
+        return SOURCE_NONE;
+    return SOURCE_LIVE;
+}
+
+/* Returns a plan with all that follows from the flags without reading their arguments. */
+static struct plan start_plan(const struct options *options)
+{
+    enum source source = choose_source(options);
+    const char *output = flag_argument(options, FLAG_OUTPUT);
+    bool of_cards = has_flag(options, FLAG_CARDS);
+
+    return (struct plan){
+        .source = source,
+        .files = options->given[FLAG_FROM],
+        .earlier = options->given[FLAG_DIFF],
+        .checks = {.of_cards = of_cards, .ignores_saved = source != SOURCE_FILES},
+        .compare = {.of_cards = of_cards, .side_by_side = has_flag(options, FLAG_ALL)},
+        .binaries = {.paths = options->given[FLAG_CAN_RUN],
+                     .ignored = options->given[FLAG_IGNORE],
+                     .output = output},
+        .fit = {.is_strict = has_flag(options, FLAG_STRICT),
+                .is_this_machine = source == SOURCE_LIVE},
+        .format = format_named("text"),
+        .output = output,
+        .quiet = has_flag(options, FLAG_QUIET),
+    };
 }
 
 struct plan plan_make(const struct options *options)
 {
-    struct plan plan = {
-        .format = formats,
-        .files = options->given[FLAG_FROM],
-        .earlier = options->given[FLAG_DIFF],
-        .binaries = {.paths = options->given[FLAG_CAN_RUN],
-                     .ignored = options->given[FLAG_IGNORE],
-                     .output = argument(options, FLAG_OUTPUT)},
-        .fit = {.is_strict = has(options, FLAG_STRICT),
-                .is_this_machine = !has(options, FLAG_FROM) && !has(options, FLAG_FOR)},
-        .output = argument(options, FLAG_OUTPUT),
-        .quiet = has(options, FLAG_QUIET),
-        .cards = has(options, FLAG_CARDS)};
-    const char *libcuda = argument(options, FLAG_LIBCUDA);
+    struct plan plan = start_plan(options);
+    const char *replaced = replaced_input(options);
 
     check_conflicts(options);
-    if (replaced_input(options))
-        die("--output %s would replace the input %s", printable(plan.output),
-            printable(replaced_input(options)));
-    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
-        for (size_t i = 0; i < options->given[flag].count; i++) {
-            const char *typed = options->given[flag].at[i],
-                       *error = read_argument(&plan, flag, typed);
+    if (replaced)
+        die("--output %s would replace the input %s", printable(plan.output), printable(replaced));
+    read_arguments(options, &plan);
+    set_view(options, &plan);
+    plan_query(&plan);
+    refuse_idle_filters(&plan);
+    set_deadlines(options, &plan);
 
-            if (error)
-                die("%s '%s': %s", flag_name(flag), shorten(typed, QUOTED_IN_ERROR),
-                    printable(error));
-        }
-
-    for (size_t i = 0; i < plan.checks.requirements.count; i++)
-        if (likely_mistake(&plan.checks.requirements.at[i]))
-            strvec_push(&plan.warnings, likely_mistake(&plan.checks.requirements.at[i]));
-
-    plan.view = choose_view(options, &plan);
-    if (!view_writer(&plan))
-        die_of_format(&plan);
-    if (plan.format->has_keys || plan.view->flag != FLAG_ATTR)
-        plan.fields = without_repeats(plan.fields);
-    plan.compare.of_cards = plan.cards;
-    plan.compare.chosen = plan.fields;
-    plan.compare.side_by_side = has(options, FLAG_ALL);
-
-    plan.live.hostname = argument(options, FLAG_HOSTNAME);
-    plan.live.sysroot = argument(options, FLAG_SYSROOT);
-    plan.live.libcuda = libcuda ? arena_printf("%s", libcuda) : NULL;
-
-    gather_needs(&plan);
-    if (plan.checks.since && !(plan.checks.needs & NEED_LOG) && !plan.files.count)
-        die("--since has no effect here; use it with --health, --cards, or the field action or "
-            "host_action");
-    plan.checks.ignores_saved = !plan.files.count;
+    plan.live.of_cards = plan.checks.of_cards;
     plan.live.devices = plan.checks.devices;
     plan.live.stages = plan.checks.stages;
     plan.live.health = plan.checks.health;
-
-    plan.input_deadline = plan.live.timeout_ms ? now_ms() + plan.live.timeout_ms : NEVER;
-    /* A launcher that feeds a pipe takes as long as its slowest host, so only -t hurries it. */
-    if (!has(options, FLAG_TIMEOUT) && !plan.files.count)
-        plan.live.timeout_ms = default_timeout(&plan.checks.stages);
-    if (!plan.files.count && plan.checks.stages.has[STAGE_BURN] && plan.live.timeout_ms &&
-        plan.live.timeout_ms <= plan.checks.stages.amounts[STAGE_BURN])
-        die("the burn takes %g s, so it cannot end within --timeout %g; raise the timeout or leave "
-            "it out",
-            (double)plan.checks.stages.amounts[STAGE_BURN] / 1000,
-            (double)plan.live.timeout_ms / 1000);
-    plan.live.deadline = plan.live.timeout_ms ? now_ms() + plan.live.timeout_ms : NEVER;
     return plan;
 }

@@ -10,63 +10,70 @@
 #include "output/output.h"
 #include "supervisor/live.h"
 
-struct plan;
-
-/* What a run prints. views.c has a row for each. */
-struct view {
-    enum flag flag; /* FLAG_COUNT for the default */
-    enum content content;
-    void (*ask)(struct plan *plan); /* adds what it needs to the query */
-    writer *for_people;             /* takes the place of the writer of text and table */
-
-    /* Adds the fields and whatever else the writer needs, and any findings about the whole run. */
-    void (*prepare)(const struct plan *plan, struct verdicts *verdicts,
-                    struct output_context *output);
-    enum {
-        VIEW_SILENT = 1 << 0,         /* it prints nothing */
-        VIEW_NO_HOSTS = 1 << 1,       /* it needs neither a driver nor a file */
-        VIEW_NAMES_FIELDS = 1 << 2,   /* the plan's fields must be available */
-        VIEW_EVERY_GPU = 1 << 3,      /* --device does not narrow the probe */
-        VIEW_ALL_OR_NONE = 1 << 4,    /* it prints nothing if the run fails */
-        VIEW_SHOWS_FAILURES = 1 << 5, /* so stderr can be brief */
-    } traits;
+enum source {
+    SOURCE_LIVE,  /* this machine */
+    SOURCE_FILES, /* the saved hosts of --from */
+    SOURCE_NONE,  /* --list and --for are about no host that can be read */
 };
 
 struct plan {
-    struct strvec files;            /* none for this machine */
-    struct strvec earlier;          /* of --diff */
-    struct search_options binaries; /* of --can-run */
-    struct fit_options fit;
-    int64_t input_deadline; /* for reading files, which only -t hurries */
+    enum source source;
     struct live live;
+    struct strvec files;    /* of --from */
+    struct strvec earlier;  /* the file of --diff */
+    int64_t input_deadline; /* for reading files; only --timeout sets one */
 
     struct checks checks;
     struct compare_options compare;
+    struct search_options binaries; /* of --can-run */
+    struct fit_options fit;
 
-    const struct view *view;
+    enum view view;
     const struct format *format;
     struct arch_choice arch;
-    struct fields fields; /* of -a, --arch or --list */
-    const char *output;
-    bool quiet, cards;
-    struct strvec warnings;
+    struct fields fields;      /* those that -a, --arch or --list name */
+    struct fields view_fields; /* those that the view reads of its own accord */
+    const char *output;        /* the file of --output, or NULL for stdout */
+    bool quiet;
+    struct strvec warnings; /* about the command line */
 };
 
-/* A mistake ends the program. */
+/* A mistake in the command line ends the program. */
 struct plan plan_make(const struct options *options);
 
-/* The file of --output, if it is one that must not keep an earlier answer; or NULL. */
+/* Returns the file of --output if it must not keep an earlier answer, or else NULL. */
 const char *plan_polled_file(const struct options *options);
 
-const struct view *choose_view(const struct options *options, const struct plan *plan);
-
-/* Sets the query to all that the view and the checks need, and no more. */
-void gather_needs(struct plan *plan);
-
-/* NULL if the view has no form in the format. */
-writer *view_writer(const struct plan *plan);
-
-/* Refuses flags that contradict each other, or of which one would have no effect. */
+/* conflicts.c: refuses flags that contradict each other, or of which one would have no effect. */
 void check_conflicts(const struct options *options);
+
+/* views.c: what the plan and the run must know of each view. */
+enum view_trait {
+    OR_ALL_FIELDS = 1 << 0,     /* a format that has no writer for it shows --all instead */
+    NAMES_FIELDS = 1 << 1,      /* each of the plan's fields must be available */
+    PROBES_EVERY_GPU = 1 << 2,  /* --device does not narrow the probe */
+    SILENT_ON_FAILURE = 1 << 3, /* part of its answer would be a wrong answer */
+    LISTS_FAILURES = 1 << 4,    /* stdout has the failures, so stderr can be brief */
+};
+
+extern const struct view_info {
+    const char *flag;  /* the one to name in an error */
+    unsigned fetch;    /* enum fetch, besides what its fields are made from */
+    unsigned fails_on; /* enum fails_on, likewise */
+    unsigned traits;
+
+    /* Adds to the plan, before any host is read. It may be NULL. */
+    void (*set_up)(struct plan *plan);
+
+    /* Gives the writer what it needs, and adds any results about the whole run. It may be NULL. */
+    void (*prepare)(const struct plan *plan, struct verdicts *verdicts,
+                    struct output_context *output);
+} views[VIEW_COUNT];
+
+/* Returns the view that the flags ask for. The plan must have its checks by now. */
+enum view choose_view(const struct options *options, const struct plan *plan);
+
+/* query.c: settles what is fetched from this machine, and what counts as a failure on any. */
+void plan_query(struct plan *plan);
 
 #endif

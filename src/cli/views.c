@@ -1,220 +1,125 @@
-/* The views: what each asks of the machine, which fields it shows, and which writer prints it. */
+/*
+ * The views: what a run can print. The flags choose one, and the format chooses its writer, in
+ * output/formats.c. A view's row says what it needs of a host. Its set_up function runs before any
+ * host is read, and its prepare function between the checks and the writer.
+ */
 #include "base/arena.h"
 #include "base/die.h"
 #include "base/str.h"
 #include "base/unicode.h"
-#include "check/asked.h"
 #include "cli/plan.h"
 #include "compare/diff.h"
 #include "fields/lookup.h"
-#include "hardware/releases.h"
 #include "input/files.h"
-#include "model/card.h"
 #include "model/stages.h"
 
-#define SUMMARY                                                                                \
+#define SUMMARY_COLUMNS                                                                        \
     "index,name,architecture,compute_capability,multiprocessor_count,cuda_cores,total_memory," \
     "peak_bandwidth_gbs,pci_address"
-#define CARDS "index,pci_address,name,chip,compute_capability,pcie_width,kernel_driver,slot"
-#define TESTED "index,name,pci_address"
+#define CARD_COLUMNS "index,pci_address,name,chip,compute_capability,pcie_width,kernel_driver,slot"
+#define TEST_COLUMNS "index,name,pci_address"
 
-static void ask_for_stage(struct plan *plan, enum stage stage)
+static void set_up_cores(struct plan *plan)
 {
-    if (plan->cards || plan->view->traits & VIEW_NO_HOSTS)
-        return;
-    if (stages[stage].traits & NEEDS_FLAG && !plan->checks.stages.has[stage] && !plan->files.count)
-        die("a field that you named comes from a test; add --%s to run it", stages[stage].name);
-    plan->checks.stages.has[stage] = plan->checks.stages.has[STAGE_TEST] = true;
-}
-
-static void ask_for(struct plan *plan, struct fields fields)
-{
-    for (size_t i = 0; i < fields.count; i++) {
-        query_add(&plan->live.query, fields.at[i]);
-        if (fields.at[i]->stage)
-            ask_for_stage(plan, fields.at[i]->stage);
-        plan->checks.shows_cores |= fields.at[i]->traits & TRAIT_FROM_ARCH;
-    }
-}
-
-static void ask_for_named(struct plan *plan, const char *names)
-{
-    struct fields fields = {0};
-
-    fields_lookup(names, &fields);
-    ask_for(plan, fields);
-}
-
-/* Whatever gives a verdict asks the same, so that no format finds a failure which another misses.
- */
-static void ask_all_of_cuda(struct plan *plan)
-{
-    plan->live.query.needs |= NEED_DEVICES | NEED_ANSWER;
-    for (enum attr_id id = 1; id < ATTR_LIMIT; id++)
-        plan->live.query.attrs[id] = true;
-}
-
-static void ask_for_report(struct plan *plan)
-{
-    ask_all_of_cuda(plan);
-    plan->live.query.needs |= NEED_WHOLE;
     plan->checks.shows_cores = true;
 }
 
-static void ask_for_everything(struct plan *plan)
+static const char *summary_columns(const struct plan *plan)
 {
-    ask_all_of_cuda(plan);
-    plan->live.query.needs |= NEED_SYSTEM | NEED_LOG;
+    if (!plan->checks.of_cards)
+        return SUMMARY_COLUMNS;
+    /* Scripts count on the columns of the other formats. */
+    if (plan->format->for_people)
+        return CARD_COLUMNS ",action";
+    return CARD_COLUMNS;
 }
 
-static void ask_for_all_fields(struct plan *plan)
+static void set_up_summary(struct plan *plan)
 {
-    ask_for_everything(plan);
-    plan->checks.shows_cores = true;
+    fields_lookup(summary_columns(plan), &plan->view_fields);
+    plan->checks.warns_of_log = fields_have(plan->view_fields, FIELD_NAMED(action));
 }
 
-static void ask_for_comparison(struct plan *plan)
+static void set_up_arch(struct plan *plan)
 {
-    ask_for_everything(plan);
-    plan->live.query.needs |= NEED_WHOLE;
+    fields_lookup("compute_capability", &plan->fields);
+    /* Half a list of targets would build a program that fails on the other GPUs. */
+    plan->checks.every_gpu = true;
+}
+
+static void set_up_comparison(struct plan *plan)
+{
     plan->checks.shows_cores = plan->compare.side_by_side;
     plan->checks.warns_of_log = true;
 }
 
-/* Scripts count on the columns of the other formats. */
-static const char *summary_columns(const struct plan *plan)
-{
-    return !plan->cards ? SUMMARY : plan->format->for_people ? CARDS ",action" : CARDS;
-}
-
-static void ask_for_summary(struct plan *plan)
-{
-    ask_for_named(plan, summary_columns(plan));
-    plan->checks.warns_of_log = plan->cards && plan->format->for_people;
-}
-
-static void ask_for_arch(struct plan *plan)
-{
-    /* Half a list of targets would build a program that fails on the other GPUs. */
-    PUSH(plan->fields.at, plan->fields.count) = FIELD_NAMED(compute_capability);
-    plan->checks.every_gpu = true;
-}
-
-static void ask_for_fits(struct plan *plan)
+static void set_up_fits(struct plan *plan)
 {
     /* The driver's version comes with the environment, which can rule out cubins or PTX. */
-    ask_for_named(plan, "compute_capability,driver_version");
-    plan->live.query.needs |= NEED_ANSWER;
+    fields_lookup("compute_capability,driver_version", &plan->view_fields);
     plan->checks.every_gpu = true;
-}
-
-/* Returns whether one of them needs to know about every GPU, selected or not. */
-static bool ask_for_requirements(struct plan *plan)
-{
-    bool whole_host = false;
-
-    for (size_t i = 0; i < plan->checks.requirements.count; i++) {
-        const struct requirement *requirement = &plan->checks.requirements.at[i];
-
-        ask_for(plan,
-                (struct fields){(const struct field *[]){requirement->field, requirement->other},
-                                requirement->other ? 2 : 1});
-
-        whole_host |= counts_devices(requirement);
-    }
-    if (whole_host)
-        plan->live.query.needs |= NEED_ADDRESS | NEED_SYSTEM;
-    return whole_host;
-}
-
-static void check_on_cards(const struct field *field)
-{
-    if (field && !is_on_cards(field))
-        die("%s comes from CUDA, which --cards does not use%s", field->name,
-            field == FIELD_NAMED(device_count) ? "; pci_gpu_count counts the cards" : "");
-}
-
-static void ask_only_the_kernel(struct plan *plan)
-{
-    for (size_t i = 0; i < plan->fields.count; i++)
-        check_on_cards(plan->fields.at[i]);
-    for (size_t i = 0; i < plan->checks.requirements.count; i++) {
-        check_on_cards(plan->checks.requirements.at[i].field);
-        check_on_cards(plan->checks.requirements.at[i].other);
-    }
-    plan->live.query.needs =
-        (plan->live.query.needs & (NEED_KERNEL | NEED_LOG)) | NEED_BUS | NEED_CARDS;
-}
-
-void gather_needs(struct plan *plan)
-{
-    struct query *query = &plan->live.query;
-
-    if (plan->view->ask)
-        plan->view->ask(plan);
-    ask_for(plan, plan->fields);
-
-    bool whole_host = ask_for_requirements(plan) || plan->view->traits & VIEW_EVERY_GPU;
-    if (has_checks(&plan->checks)) {
-        ask_all_of_cuda(plan);
-        query->needs |= NEEDS_OF_A_CHECK;
-    }
-    if (plan->checks.health) {
-        ask_for_everything(plan);
-        whole_host = true;
-    }
-    if (plan->checks.stages.has[STAGE_MEASURE] || plan->checks.stages.has[STAGE_MEMTEST] ||
-        plan->checks.stages.has[STAGE_BURN])
-        query->needs |= NEED_BUS;
-    if (plan->checks.expected.count)
-        query->needs |= NEED_WHOLE;
-    query_add_selectors(query, plan->checks.devices, whole_host);
-    if (plan->format->has_status && query->needs & NEED_INIT)
-        query->needs |= NEED_ANSWER;
-    if (query->needs & NEED_ANSWER)
-        ask_for_named(plan, "name,multiprocessor_count");
-    if (plan->cards)
-        ask_only_the_kernel(plan);
-    plan->checks.needs = query->needs;
-    if (plan->view->traits & VIEW_NAMES_FIELDS)
-        plan->checks.named = plan->fields;
 }
 
 static void prepare_all(const struct plan *plan, struct verdicts *verdicts,
                         struct output_context *output)
 {
-    output->fields = fleet_fields(verdicts, plan->cards);
-    output->short_titles = true;
+    output->fields = fleet_fields(verdicts, plan->checks.of_cards);
 }
 
-/* The named columns, then those of the stages that were asked for; in a table, the main ones. */
-static void add_columns(const char *names, const struct plan *plan, struct output_context *output)
+static struct fields host_column(const struct verdicts *verdicts)
 {
-    struct fields all = fleet_fields(output->verdicts, plan->cards);
+    struct fields fields = {0};
 
-    output->short_titles = true;
-    if (output->verdicts->count > 1)
-        PUSH(output->fields.at, output->fields.count) = FIELD_NAMED(host);
-    if (names)
-        fields_lookup(names, &output->fields);
+    if (verdicts->count > 1)
+        PUSH(fields.at, fields.count) = FIELD_NAMED(host);
+    return fields;
+}
+
+/* Adds the fields of the GPU tests that were asked for, but for those with the unwanted traits. */
+static void add_test_fields(struct fields *fields, const struct plan *plan,
+                            const struct verdicts *verdicts, unsigned unwanted)
+{
+    struct fields all = fleet_fields(verdicts, plan->checks.of_cards);
+
     for (size_t i = 0; i < all.count; i++)
-        if (plan->checks.stages.has[all.at[i]->stage] &&
-            !(names && all.at[i]->traits & TRAIT_NOTED))
-            PUSH(output->fields.at, output->fields.count) = all.at[i];
+        if (plan->checks.stages.has[all.at[i]->stage] && !(all.at[i]->traits & unwanted))
+            PUSH(fields->at, fields->count) = all.at[i];
+}
+
+/* A table has the named columns, and then the main figures of any tests. */
+static void prepare_table(const char *columns, const struct plan *plan,
+                          const struct verdicts *verdicts, struct output_context *output)
+{
+    output->fields = host_column(verdicts);
+    fields_lookup(columns, &output->fields);
+    add_test_fields(&output->fields, plan, verdicts, TRAIT_NOTED);
+    output->short_titles = true;
 }
 
 static void prepare_summary(const struct plan *plan, struct verdicts *verdicts,
                             struct output_context *output)
 {
-    (void)verdicts;
-    add_columns(summary_columns(plan), plan, output);
+    prepare_table(summary_columns(plan), plan, verdicts, output);
 }
 
-static void prepare_tests(const struct plan *plan, struct verdicts *verdicts,
-                          struct output_context *output)
+static void prepare_test_table(const struct plan *plan, struct verdicts *verdicts,
+                               struct output_context *output)
 {
-    (void)verdicts;
-    add_columns(plan->view->for_people == write_groups ? NULL : TESTED, plan, output);
+    prepare_table(TEST_COLUMNS, plan, verdicts, output);
+}
+
+static void prepare_test_figures(const struct plan *plan, struct verdicts *verdicts,
+                                 struct output_context *output)
+{
+    output->fields = host_column(verdicts);
+    add_test_fields(&output->fields, plan, verdicts, 0);
+}
+
+static void prepare_arch(const struct plan *plan, struct verdicts *verdicts,
+                         struct output_context *output)
+{
+    (void)plan;
+    results_add(&verdicts->results, arch_notes(output));
 }
 
 static void prepare_comparison(const struct plan *plan, struct verdicts *verdicts,
@@ -226,20 +131,30 @@ static void prepare_comparison(const struct plan *plan, struct verdicts *verdict
     output->comparison = comparison;
 }
 
-static void prepare_difference(const struct plan *plan, struct verdicts *verdicts,
-                               struct output_context *output)
+static struct verdicts read_earlier_hosts(const struct plan *plan)
 {
-    struct checks checks = {.needs = (plan->cards ? NEED_CARDS : NEED_CUDA) | NEED_WHOLE,
-                            .ignores_saved = plan->checks.ignores_saved};
+    struct strvec file = {plan->earlier.at, 1};
     struct fleet fleet = {0};
-    const char *error =
-        read_files((struct strvec){plan->earlier.at, 1}, plan->input_deadline, &fleet);
+    const char *error = read_files(file, plan->input_deadline, &fleet);
 
     if (error)
         die("%s", printable(error));
 
-    struct verdicts before = check_fleet(&fleet, &checks);
-    struct difference *difference = diff(&before, verdicts, &plan->compare, plan->files.count);
+    struct checks checks = {.fails_on = FAILS_ON_PARTIAL_REPORT,
+                            .of_cards = plan->checks.of_cards,
+                            .ignores_saved = plan->checks.ignores_saved};
+    if (!checks.of_cards)
+        checks.fails_on |= FAILS_ON_CUDA;
+    return check_fleet(&fleet, &checks);
+}
+
+static void prepare_difference(const struct plan *plan, struct verdicts *verdicts,
+                               struct output_context *output)
+{
+    struct verdicts before = read_earlier_hosts(plan);
+    struct difference *difference =
+        diff(&before, verdicts, &plan->compare, plan->source == SOURCE_FILES);
+
     results_add(&verdicts->results, before.results);
     results_add(&verdicts->results, difference->results);
     output->difference = difference;
@@ -264,80 +179,96 @@ static void prepare_fits(const struct plan *plan, struct verdicts *verdicts,
     output->fits = fits;
 }
 
-/* Not every toolkit builds for every target. */
-static void prepare_arch(const struct plan *plan, struct verdicts *verdicts,
-                         struct output_context *output)
-{
-    FOR_EACH_ROW (row, output) {
-        struct capability capability = subject_capability(row);
-        const char *text = NULL;
-
-        if (plan->arch.f && has_feature_of(capability, 10, 0) == 1)
-            text = plan->arch.style->refuses_f ? "PyTorch refuses the suffix f, so it is left out"
-                                               : "the suffix f needs CUDA 12.9 or later";
-        else if (last_toolkit(capability) != UNKNOWN &&
-                 row->host->cuda_version / 1000 > last_toolkit(capability) / 1000)
-            text =
-                arena_printf("sm_%d needs CUDA %s or earlier, though the driver is newer",
-                             capability_number(capability), release_text(last_toolkit(capability)));
-        if (text && !(verdicts->results && streq(verdicts->results->message, text))) {
-            struct result *note = result_new(OUTCOME_NOTE, "%s", text);
-
-            note->next = verdicts->results;
-            verdicts->results = note;
-        }
-    }
-}
-
-/* The first whose flag is given wins. */
-static const struct view views[] = {
-    {FLAG_LIST, CONTENT_LIST, NULL, NULL, NULL, VIEW_NO_HOSTS},
-    {FLAG_COMPARE, CONTENT_COMPARISON, ask_for_comparison, NULL, prepare_comparison,
-     VIEW_SHOWS_FAILURES},
-    {FLAG_DIFF, CONTENT_DIFFERENCE, ask_for_comparison, NULL, prepare_difference, 0},
-    {FLAG_FOR, CONTENT_FITS, NULL, NULL, prepare_fits, VIEW_NO_HOSTS},
-    {FLAG_CAN_RUN, CONTENT_FITS, ask_for_fits, NULL, prepare_fits, 0},
-    {FLAG_SNAPSHOT, CONTENT_FIELDS, ask_for_everything, write_snapshot, NULL, VIEW_EVERY_GPU},
-    {FLAG_ARCH, CONTENT_FIELDS, ask_for_arch, write_arch, prepare_arch,
-     VIEW_NAMES_FIELDS | VIEW_ALL_OR_NONE},
-    {FLAG_ATTR, CONTENT_FIELDS, NULL, NULL, NULL, VIEW_NAMES_FIELDS},
-    {FLAG_SUMMARY, CONTENT_FIELDS, ask_for_summary, write_table, prepare_summary, 0},
-    {FLAG_ALL, CONTENT_FIELDS, ask_for_all_fields, write_groups, prepare_all, 0},
-    {FLAG_CARDS, CONTENT_FIELDS, ask_for_summary, write_table, prepare_summary, 0},
-    {FLAG_HEALTH, CONTENT_FIELDS, NULL, write_health, NULL, 0},
-    {FLAG_P2P, CONTENT_FIELDS, NULL, write_peer_matrix, prepare_tests, 0},
-    {FLAG_BURN, CONTENT_FIELDS, NULL, write_groups, prepare_tests, 0},
-    {FLAG_MEMTEST, CONTENT_FIELDS, NULL, write_groups, prepare_tests, 0},
-    {FLAG_MEASURE, CONTENT_FIELDS, NULL, write_groups, prepare_tests, 0},
-    {FLAG_SMTEST, CONTENT_FIELDS, NULL, write_groups, prepare_tests, 0},
-    {FLAG_TEST, CONTENT_FIELDS, NULL, write_table, prepare_tests, 0},
-    {FLAG_FORMAT, CONTENT_FIELDS, ask_for_report, write_report, NULL, 0},
-    {FLAG_REQUIRE, CONTENT_FIELDS, NULL, NULL, NULL, VIEW_SILENT},
-    {FLAG_COUNT, CONTENT_FIELDS, ask_for_report, write_report, NULL, 0},
+const struct view_info views[VIEW_COUNT] = {
+    [VIEW_REPORT] = {.fetch = FETCH_ALL_OF_CUDA,
+                     .fails_on = FAILS_ON_MUTE_GPU | FAILS_ON_PARTIAL_REPORT,
+                     .traits = OR_ALL_FIELDS,
+                     .set_up = set_up_cores},
+    [VIEW_NOTHING] = {.flag = "--require"},
+    [VIEW_FIELDS] = {.flag = "--attr", .traits = NAMES_FIELDS},
+    [VIEW_SUMMARY] = {.flag = "--summary", .set_up = set_up_summary, .prepare = prepare_summary},
+    [VIEW_ALL] = {.flag = "--all",
+                  .fetch = FETCH_EVERYTHING,
+                  .fails_on = FAILS_ON_MUTE_GPU,
+                  .set_up = set_up_cores,
+                  .prepare = prepare_all},
+    [VIEW_CARDS] = {.traits = OR_ALL_FIELDS, .set_up = set_up_summary, .prepare = prepare_summary},
+    [VIEW_HEALTH] = {.traits = OR_ALL_FIELDS},
+    [VIEW_SELF_TEST] = {.traits = OR_ALL_FIELDS, .prepare = prepare_test_table},
+    [VIEW_TEST_FIGURES] = {.traits = OR_ALL_FIELDS, .prepare = prepare_test_figures},
+    [VIEW_PEERS] = {.traits = OR_ALL_FIELDS, .prepare = prepare_test_table},
+    [VIEW_LIST] = {.flag = "--list"},
+    [VIEW_ARCH] = {.flag = "--arch",
+                   .traits = NAMES_FIELDS | SILENT_ON_FAILURE,
+                   .set_up = set_up_arch,
+                   .prepare = prepare_arch},
+    [VIEW_FITS] = {.flag = "--can-run",
+                   .fails_on = FAILS_ON_MUTE_GPU,
+                   .set_up = set_up_fits,
+                   .prepare = prepare_fits},
+    [VIEW_SNAPSHOT] = {.flag = "--snapshot",
+                       .fetch = FETCH_EVERYTHING,
+                       .fails_on = FAILS_ON_MUTE_GPU,
+                       .traits = PROBES_EVERY_GPU},
+    [VIEW_COMPARISON] = {.flag = "--compare",
+                         .fetch = FETCH_EVERYTHING,
+                         .fails_on = FAILS_ON_MUTE_GPU | FAILS_ON_PARTIAL_REPORT,
+                         .traits = LISTS_FAILURES,
+                         .set_up = set_up_comparison,
+                         .prepare = prepare_comparison},
+    [VIEW_DIFFERENCE] = {.flag = "--diff",
+                         .fetch = FETCH_EVERYTHING,
+                         .fails_on = FAILS_ON_MUTE_GPU | FAILS_ON_PARTIAL_REPORT,
+                         .set_up = set_up_comparison,
+                         .prepare = prepare_difference},
 };
 
-static bool is_chosen(enum flag flag, const struct options *options, const struct plan *plan)
+static enum view view_of_tests(const struct stage_list *asked)
 {
-    /* A requirement alone prints nothing, and any format but text implies --all. */
-    if (flag == FLAG_CARDS && plan->checks.requirements.count && !options->given[FLAG_FORMAT].count)
-        return false;
-    if (flag == FLAG_ALL && plan->format != formats && !(plan->cards && plan->format->for_people))
-        return true;
-    return flag == FLAG_COUNT || options->given[flag].count;
-}
+    enum view view = VIEW_SELF_TEST;
 
-const struct view *choose_view(const struct options *options, const struct plan *plan)
-{
-    const struct view *view = views;
-
-    while (!is_chosen(view->flag, options, plan))
-        view++;
+    FOR_EACH_STAGE (stage) {
+        if (!asked->has[stage] || stage == STAGE_TEST)
+            continue;
+        if (stages[stage].sharing == SHARING_PEERS)
+            return VIEW_PEERS;
+        view = VIEW_TEST_FIGURES;
+    }
     return view;
 }
 
-writer *view_writer(const struct plan *plan)
+/* Returns the view that shows the outcome of the checks, for when no flag names one. */
+static enum view default_view(const struct options *options, const struct checks *checks)
 {
-    if (plan->format->for_people && plan->view->for_people)
-        return plan->view->for_people;
-    return plan->format->writers[plan->view->content];
+    bool names_format = has_flag(options, FLAG_FORMAT) || has_flag(options, FLAG_JSON);
+
+    if (checks->health)
+        return VIEW_HEALTH;
+    if (checks->stages.has[STAGE_TEST])
+        return view_of_tests(&checks->stages);
+    if (checks->requirements.count && !names_format)
+        return VIEW_NOTHING;
+    if (checks->of_cards)
+        return VIEW_CARDS;
+    return VIEW_REPORT;
+}
+
+enum view choose_view(const struct options *options, const struct plan *plan)
+{
+    /* These exclude each other, except that -a and --all tell --compare or --diff what to use. */
+    static const struct {
+        enum flag flag;
+        enum view view;
+    } named[] = {
+        {FLAG_COMPARE, VIEW_COMPARISON}, {FLAG_DIFF, VIEW_DIFFERENCE},
+        {FLAG_ATTR, VIEW_FIELDS},        {FLAG_ALL, VIEW_ALL},
+        {FLAG_SUMMARY, VIEW_SUMMARY},    {FLAG_LIST, VIEW_LIST},
+        {FLAG_ARCH, VIEW_ARCH},          {FLAG_CAN_RUN, VIEW_FITS},
+        {FLAG_SNAPSHOT, VIEW_SNAPSHOT},
+    };
+
+    for (size_t i = 0; i < COUNT(named); i++)
+        if (has_flag(options, named[i].flag))
+            return named[i].view;
+    return default_view(options, &plan->checks);
 }

@@ -177,9 +177,9 @@ bool fields_have(struct fields fields, const struct field *field)
     return false;
 }
 
-void query_add(struct query *query, const struct field *field)
+void query_add_field(struct query *query, const struct field *field)
 {
-    query->needs |= field->needs | (is_host_field(field) ? 0U : NEED_CUDA);
+    query->fetch |= field->fetch | (is_host_field(field) ? 0U : FETCH_CUDA);
     query->attrs[field->id] = true;
     for (size_t i = 0; i < COUNT(field->inputs); i++)
         query->attrs[field->inputs[i]] = true;

@@ -82,7 +82,9 @@ struct field {
     enum unit unit;
     enum group group;
     enum stage stage; /* the GPU test that gives it */
-    unsigned traits, needs;
+    unsigned traits;
+    unsigned fetch;    /* what it is made from, besides attributes */
+    unsigned fails_on; /* what makes it meaningless, besides a failure of those sources */
     uint8_t inputs[5]; /* the ids of the attributes that it is derived from */
 
     /* An attribute has an id, and any other field a getter. */
@@ -113,7 +115,7 @@ struct fields fleet_fields(const struct verdicts *verdicts, bool of_cards);
 bool fields_have(struct fields fields, const struct field *field);
 
 /* Makes the query ask for all that the field is made from. */
-void query_add(struct query *query, const struct field *field);
+void query_add_field(struct query *query, const struct field *field);
 
 static inline bool is_host_field(const struct field *field)
 {
@@ -123,7 +125,8 @@ static inline bool is_host_field(const struct field *field)
 /* Whether the kernel alone gives the field. */
 static inline bool is_on_cards(const struct field *field)
 {
-    return field->scope == SCOPE_CARD || (is_host_field(field) && !(field->needs & NEED_LIBRARY)) ||
+    return field->scope == SCOPE_CARD ||
+           (is_host_field(field) && !(field->fetch & FETCH_LIBRARY)) ||
            field->traits & TRAIT_ON_CARDS;
 }
 

@@ -19,32 +19,47 @@ struct stage_list {
     int64_t amounts[STAGE_COUNT]; /* passes or milliseconds, as stages.def says */
 };
 
-enum need {
-    NEED_LIBRARY = 1 << 0,
-    NEED_INIT = 1 << 1,
-    NEED_NAME = 1 << 2,
-    NEED_UUID = 1 << 3,
-    NEED_ADDRESS = 1 << 4,
-    NEED_MEMORY = 1 << 5,
-    NEED_PEERS = 1 << 6,
-    NEED_KERNEL = 1 << 7,
-    NEED_BUS = 1 << 8,
-    NEED_ON_PATH = 1 << 9, /* a libcuda that other programs would not find is a failure */
-    NEED_ANSWER = 1 << 10, /* so is a GPU that gives neither its name nor an attribute */
-    NEED_WHOLE = 1 << 11,  /* and so is a saved report that is incomplete */
-    NEED_LOG = 1 << 12,
-    NEED_CARDS = 1 << 13, /* the rows are cards, and CUDA is left alone */
+/* What to ask of this machine. A saved host has whatever was fetched when it was saved. */
+enum fetch {
+    FETCH_LIBRARY = 1 << 0, /* load libcuda, and ask its version */
+    FETCH_INIT = 1 << 1,    /* call cuInit, and count the GPUs */
+    FETCH_NAME = 1 << 2,
+    FETCH_UUID = 1 << 3,
+    FETCH_ADDRESS = 1 << 4,
+    FETCH_MEMORY = 1 << 5,
+    FETCH_PEERS = 1 << 6,
+    FETCH_ATTRIBUTES = 1 << 7, /* every attribute, and not just those of some fields */
+    FETCH_KERNEL = 1 << 8,     /* the kernel's version and its modules */
+    FETCH_BUS = 1 << 9,
+    FETCH_LOG = 1 << 10,
 
-    NEED_CUDA = NEED_LIBRARY | NEED_INIT,
-    NEED_DEVICES = NEED_CUDA | NEED_NAME | NEED_UUID | NEED_ADDRESS | NEED_MEMORY | NEED_PEERS,
-    NEED_SYSTEM = NEED_KERNEL | NEED_BUS,
+    FETCH_CUDA = FETCH_LIBRARY | FETCH_INIT,
+    FETCH_ALL_OF_CUDA = FETCH_CUDA | FETCH_NAME | FETCH_UUID | FETCH_ADDRESS | FETCH_MEMORY |
+                        FETCH_PEERS | FETCH_ATTRIBUTES,
+    FETCH_SYSTEM = FETCH_KERNEL | FETCH_BUS,
+    FETCH_EVERYTHING = FETCH_ALL_OF_CUDA | FETCH_SYSTEM | FETCH_LOG,
+};
+
+/* What counts as a failure of a host, live or saved. A look-up minds only what it depends on. */
+enum fails_on {
+    FAILS_ON_LIBRARY = 1 << 0,        /* libcuda does not load, or gives no version */
+    FAILS_ON_INIT = 1 << 1,           /* CUDA does not start, has no GPU, or fails a later call */
+    FAILS_ON_SYSTEM = 1 << 2,         /* /proc and /sys could not be read */
+    FAILS_ON_OFF_PATH = 1 << 3,       /* other programs would not find this libcuda */
+    FAILS_ON_MUTE_GPU = 1 << 4,       /* a GPU gives neither its name nor an attribute */
+    FAILS_ON_PARTIAL_REPORT = 1 << 5, /* a saved deviceQuery report is incomplete */
+
+    FAILS_ON_CUDA = FAILS_ON_LIBRARY | FAILS_ON_INIT,
+
+    /* These fail any check, so that its verdict does not depend on what is printed beside it. */
+    FAILS_A_CHECK = FAILS_ON_CUDA | FAILS_ON_OFF_PATH | FAILS_ON_MUTE_GPU | FAILS_ON_PARTIAL_REPORT,
 };
 
 enum health_level { HEALTH_NONE, HEALTH_QUICK, HEALTH_FULL };
 
 /* It has no pointers, because it crosses an exec on its way to the worker. */
 struct query {
-    unsigned needs;
+    unsigned fetch; /* enum fetch */
     bool attrs[ATTR_LIMIT];
     bool skipped_gpus[MAX_GPUS];
     bool keeps_cuda_started; /* the probe stays after its answer, until it is killed */

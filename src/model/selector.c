@@ -47,15 +47,15 @@ const char *selectors_parse(const char *list, struct selectors *selectors)
 
 void query_add_selectors(struct query *query, struct selectors selectors, bool whole_host)
 {
-    static const unsigned needs[] = {
+    static const unsigned fetch[] = {
         [BY_INDEX] = 0,
-        [BY_UUID] = NEED_UUID | NEED_NAME,
-        [BY_ADDRESS] = NEED_ADDRESS,
-        [BY_DEVICE_FILE] = NEED_ADDRESS | NEED_BUS,
+        [BY_UUID] = FETCH_UUID | FETCH_NAME,
+        [BY_ADDRESS] = FETCH_ADDRESS,
+        [BY_DEVICE_FILE] = FETCH_ADDRESS | FETCH_BUS,
     };
 
     for (size_t i = 0; i < selectors.count; i++) {
-        query->needs |= NEED_CUDA | needs[selectors.at[i].kind];
+        query->fetch |= FETCH_CUDA | fetch[selectors.at[i].kind];
         whole_host |= selectors.at[i].kind != BY_INDEX;
     }
     if (whole_host || !selectors.count)

@@ -3,6 +3,7 @@
 
 #include "base/arena.h"
 #include "base/str.h"
+#include "hardware/releases.h"
 #include "model/card.h"
 #include "output/output.h"
 
@@ -19,25 +20,41 @@ const struct arch_style arch_styles[] = {
     {0},
 };
 
-const char *arch_choice_parse(const char *text, struct arch_choice *choice)
+struct capabilities {
+    struct capability *at;
+    size_t count;
+};
+
+static const char *parse_style(const char *name, struct arch_choice *choice)
 {
-    char **part = split(text, '+');
     struct strvec names = {0};
 
-    for (choice->style = arch_styles; choice->style->name && !streq(choice->style->name, *part);
-         choice->style++)
-        strvec_push(&names, choice->style->name);
-    if (!choice->style->name)
-        return arena_printf("the styles are %s", strvec_join(names, ", "));
-    while (*++part) {
-        bool *option = streq(*part, "a")            ? &choice->a
-                       : streq(*part, "f")          ? &choice->f
-                       : streq_nocase(*part, "ptx") ? &choice->ptx
-                                                    : NULL;
+    for (const struct arch_style *style = arch_styles; style->name; style++) {
+        if (streq(style->name, name)) {
+            choice->style = style;
+            return NULL;
+        }
+        strvec_push(&names, style->name);
+    }
+    return arena_printf("the styles are %s", strvec_join(names, ", "));
+}
 
-        if (!option)
+const char *arch_choice_parse(const char *text, struct arch_choice *choice)
+{
+    char **parts = split(text, '+');
+    const char *error = parse_style(parts[0], choice);
+
+    if (error)
+        return error;
+    for (char **option = parts + 1; *option; option++) {
+        if (streq(*option, "a"))
+            choice->a = true;
+        else if (streq(*option, "f"))
+            choice->f = true;
+        else if (streq_nocase(*option, "ptx"))
+            choice->ptx = true;
+        else
             return "a style takes +a, +f and +ptx";
-        *option = true;
     }
     return NULL;
 }
@@ -46,8 +63,56 @@ static int capability_order(const void *a, const void *b)
 {
     const struct capability *left = a, *right = b;
 
-    return left->major != right->major ? ORDER(left->major, right->major)
-                                       : ORDER(left->minor, right->minor);
+    if (left->major != right->major)
+        return ORDER(left->major, right->major);
+    return ORDER(left->minor, right->minor);
+}
+
+static void add_once(struct capabilities *set, struct capability capability)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (capability_order(&set->at[i], &capability) == 0)
+            return;
+    PUSH(set->at, set->count) = capability;
+}
+
+/* Returns each capability of the selected GPUs once, from the oldest. */
+static struct capabilities list_capabilities(const struct output_context *output)
+{
+    struct capabilities set = {0};
+
+    FOR_EACH_ROW (row, output)
+        add_once(&set, subject_capability(row));
+    if (set.count)
+        qsort(set.at, set.count, sizeof *set.at, capability_order);
+    return set;
+}
+
+static bool takes_a(struct arch_choice choice, struct capability capability)
+{
+    return choice.a && has_feature_of(capability, 9, 0) == 1;
+}
+
+static bool takes_f(struct arch_choice choice, struct capability capability)
+{
+    return choice.f && has_feature_of(capability, 10, 0) == 1;
+}
+
+static const char *choose_suffix(struct arch_choice choice, struct capability capability)
+{
+    /* Where f is refused, a plain cubin runs on the later GPUs of its family too. */
+    if (takes_f(choice, capability))
+        return choice.style->refuses_f ? "" : "f";
+    return takes_a(choice, capability) ? "a" : "";
+}
+
+static const char *choose_picture(struct arch_choice choice, bool is_newest)
+{
+    const struct arch_style *style = choice.style;
+
+    if (!choice.ptx)
+        return style->picture;
+    return or_else(is_newest ? style->newest : style->older, style->picture);
 }
 
 static const char *target_text(const char *picture, struct capability capability,
@@ -55,53 +120,73 @@ static const char *target_text(const char *picture, struct capability capability
 {
     struct strbuf text = {0};
 
-    for (; *picture; picture++)
+    for (; *picture; picture++) {
         if (*picture == 'M')
             strbuf_printf(&text, "%d", capability.major);
         else if (*picture == 'N')
             strbuf_printf(&text, "%d%s", capability.minor, suffix);
         else
             strbuf_add(&text, picture, 1);
+    }
     return text.text;
 }
 
 static void add_targets(struct strvec *targets, struct arch_choice choice,
                         struct capability capability, bool is_newest)
 {
-    const struct arch_style *style = choice.style;
-    const char *older = or_else(choice.ptx ? style->older : NULL, style->picture);
-    const char *last =
-        is_newest ? or_else(choice.ptx ? style->newest : NULL, style->picture) : older;
-    bool a = choice.a && has_feature_of(capability, 9, 0) == 1,
-         f = choice.f && has_feature_of(capability, 10, 0) == 1;
+    const char *suffix = choose_suffix(choice, capability);
 
-    if (a && f)
-        strvec_push(targets, target_text(older, capability, "a"));
-    /* A plain cubin runs on the later GPUs of its family too. */
-    const char *suffix = f ? (style->refuses_f ? "" : "f") : a ? "a" : "";
-    strvec_push(targets, target_text(last, capability, suffix));
+    if (takes_a(choice, capability) && takes_f(choice, capability))
+        strvec_push(targets, target_text(choose_picture(choice, false), capability, "a"));
+    strvec_push(targets, target_text(choose_picture(choice, is_newest), capability, suffix));
     /* PTX with a suffix runs on no later major. */
     if (*suffix && choice.ptx && is_newest)
-        strvec_push(targets, target_text(style->plain_ptx, capability, ""));
+        strvec_push(targets, target_text(choice.style->plain_ptx, capability, ""));
 }
 
 void write_arch(const struct output_context *output)
 {
-    struct capability *all = NULL;
+    const struct arch_style *style = output->arch.style;
+    struct capabilities set = list_capabilities(output);
     struct strvec targets = {0};
-    size_t count = 0;
+
+    for (size_t i = 0; i < set.count; i++)
+        add_targets(&targets, output->arch, set.at[i], i + 1 == set.count);
+    if (targets.count)
+        fprintf(output->out, "%s%s", style->prefix, strvec_join(targets, style->separator));
+    fputc('\n', output->out);
+}
+
+/* Whether the major release of CUDA that suits the driver no longer compiles for the GPU. */
+static bool is_dropped(const struct subject *row)
+{
+    int64_t last = last_toolkit(subject_capability(row));
+
+    return last != UNKNOWN && row->host->cuda_version / 1000 > last / 1000;
+}
+
+struct result *arch_notes(const struct output_context *output)
+{
+    struct arch_choice choice = output->arch;
+    struct capabilities dropped = {0};
+    struct result *notes = NULL;
+    bool has_f = false;
 
     FOR_EACH_ROW (row, output) {
-        struct capability capability = subject_capability(row);
-
-        if (!count || capability_order(&all[count - 1], &capability))
-            PUSH(all, count) = capability;
+        if (takes_f(choice, subject_capability(row)))
+            has_f = true;
+        else if (is_dropped(row))
+            add_once(&dropped, subject_capability(row));
     }
-    if (count)
-        qsort(all, count, sizeof *all, capability_order);
-    for (size_t i = 0; i < count; i++)
-        if (i + 1 == count || capability_order(&all[i], &all[i + 1]))
-            add_targets(&targets, output->arch, all[i], i + 1 == count);
-    fprintf(output->out, "%s%s\n", count ? output->arch.style->prefix : "",
-            or_else(strvec_join(targets, output->arch.style->separator), ""));
+    if (has_f && choice.style->refuses_f)
+        notes = result_new(OUTCOME_NOTE, "PyTorch refuses the suffix f, so it is left out");
+    else if (has_f)
+        notes = result_new(OUTCOME_NOTE, "the suffix f needs CUDA 12.9 or later");
+
+    for (size_t i = 0; i < dropped.count; i++)
+        results_add(&notes, result_new(OUTCOME_NOTE,
+                                       "sm_%d needs CUDA %s or earlier, though the driver is newer",
+                                       capability_number(dropped.at[i]),
+                                       release_text(last_toolkit(dropped.at[i]))));
+    return notes;
 }

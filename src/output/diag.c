@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/hostlist.h"
 #include "base/map.h"
@@ -13,6 +15,17 @@ enum {
     WIDTH = 100,
     FEW_NOTES = 6,
 };
+
+bool stderr_joins_stdout(void)
+{
+    struct stat out, err;
+
+    if (isatty(STDOUT_FILENO) && isatty(STDERR_FILENO))
+        return true;
+    if (fstat(STDOUT_FILENO, &out) != 0 || fstat(STDERR_FILENO, &err) != 0)
+        return false;
+    return out.st_dev == err.st_dev && out.st_ino == err.st_ino;
+}
 
 static void write_wrapped(const char *lead, const char *text)
 {
@@ -55,7 +68,7 @@ static void write_failure(const struct shared_result *shared, bool name_hosts, e
     if (strlen(hosts) > HOSTS_IN_HEADLINE)
         write_wrapped("hosts: ", hosts);
     /* The evidence of a warning is that of its first host only. */
-    for (size_t i = 0; i < failure->evidence.count && detail == DETAIL_ALL &&
+    for (size_t i = 0; i < failure->evidence.count && detail != DETAIL_FIXES &&
                        !(failure->outcome == OUTCOME_WARNING && shared->hosts.count > 1);
          i++)
         write_wrapped("", failure->evidence.at[i]);
@@ -80,7 +93,7 @@ static void write_note(const struct shared_result *shared, bool name_hosts)
     fprintf(stderr, "cuprobe: note: %s\n", printable(strvec_join(parts, ": ")));
 }
 
-void write_results(const struct verdicts *verdicts, enum detail detail, bool with_host_notes)
+void write_results(const struct verdicts *verdicts, enum detail detail)
 {
     struct map shown = {0};
     size_t notes = 0;
@@ -98,7 +111,7 @@ void write_results(const struct verdicts *verdicts, enum detail detail, bool wit
             if (!*first || detail != DETAIL_FIXES || !name_hosts)
                 write_failure(shared, name_hosts, detail);
             *first = &shown;
-        } else if ((with_host_notes || !shared->hosts.count) &&
+        } else if ((detail != DETAIL_NO_HOST_NOTES || !shared->hosts.count) &&
                    (detail != DETAIL_FIXES || notes++ < FEW_NOTES)) {
             write_note(shared, name_hosts);
         }
@@ -107,10 +120,15 @@ void write_results(const struct verdicts *verdicts, enum detail detail, bool wit
         fprintf(stderr, "cuprobe: note: and %zu more; --json has them all\n", notes - FEW_NOTES);
 }
 
+void write_remark(const char *kind, const char *text)
+{
+    fprintf(stderr, "cuprobe: %s%s\n", kind, printable(text));
+}
+
 void write_remarks(const char *kind, struct strvec texts)
 {
     for (size_t i = 0; i < texts.count; i++)
-        fprintf(stderr, "cuprobe: %s%s\n", kind, printable(texts.at[i]));
+        write_remark(kind, texts.at[i]);
 }
 
 void write_progress(const char *text)

@@ -7,12 +7,17 @@
 /* How much stderr must say, given what stdout has shown. */
 enum detail {
     DETAIL_ALL,
-    DETAIL_HEADLINES, /* no evidence and no fixes */
+    DETAIL_NO_HOST_NOTES, /* all but the notes of a host */
+    DETAIL_HEADLINES,     /* no evidence and no fixes */
     DETAIL_FIXES, /* the first failure of each cause and action, with its fix; and a few notes */
 };
 
+/* Whether one reader gets both: they are terminals, or the same file or pipe. */
+bool stderr_joins_stdout(void);
+
 /* The failures, gravest first, then the warnings and the notes. */
-void write_results(const struct verdicts *verdicts, enum detail detail, bool with_host_notes);
+void write_results(const struct verdicts *verdicts, enum detail detail);
+void write_remark(const char *kind, const char *text);
 void write_remarks(const char *kind, struct strvec texts);
 
 /* One line on a terminal that says what is being done. NULL wipes it. */

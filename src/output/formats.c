@@ -1,19 +1,63 @@
-/* The formats, and the writer that each has for each kind of content. */
+/* The formats, and the writer that each has for each view. */
+#include "base/str.h"
 #include "output/output.h"
 
+/* A format for programs has one writer for all the views that are a list of fields. */
+#define ANY_FIELDS(write) [VIEW_FIELDS] = (write), [VIEW_SUMMARY] = (write), [VIEW_ALL] = (write)
+
+// clang-format off
+#define VIEWS_FOR_PEOPLE                    \
+    [VIEW_SUMMARY] = write_table,           \
+    [VIEW_ALL] = write_groups,              \
+    [VIEW_CARDS] = write_table,             \
+    [VIEW_HEALTH] = write_health,           \
+    [VIEW_LIST] = write_list_text,          \
+    [VIEW_FITS] = write_fits_text,          \
+    [VIEW_COMPARISON] = write_compare_text, \
+    [VIEW_DIFFERENCE] = write_diff_text
+
 const struct format formats[] = {
-    {"text",
-     {write_text, write_list_text, write_compare_text, write_fits_text, write_diff_text},
-     .for_people = true},
-    {"table",
-     {write_table, write_list_text, write_compare_text, write_fits_text, write_diff_text},
-     .for_people = true},
-    {"json",
-     {write_json, write_list_json, write_compare_json, write_fits_json, write_diff_json},
-     .has_keys = true,
-     .has_status = true},
-    {"csv", {write_csv, write_list_csv, NULL, write_fits_csv}, .has_keys = false},
-    {"env", {write_env}, .has_keys = true, .one_host = true},
-    {"prometheus", {write_prometheus}, .has_keys = true, .has_status = true, .is_polled = true},
+    {"text", .for_people = true, .writers = {
+        VIEWS_FOR_PEOPLE,
+        [VIEW_REPORT] = write_report,
+        [VIEW_NOTHING] = write_nothing,
+        [VIEW_FIELDS] = write_text,
+        [VIEW_SELF_TEST] = write_table,
+        [VIEW_TEST_FIGURES] = write_groups,
+        [VIEW_PEERS] = write_peer_matrix,
+        [VIEW_ARCH] = write_arch,
+        [VIEW_SNAPSHOT] = write_snapshot,
+    }},
+    {"table", .for_people = true, .writers = {
+        VIEWS_FOR_PEOPLE,
+        [VIEW_FIELDS] = write_table,
+    }},
+    {"json", .has_keys = true, .has_status = true, .writers = {
+        ANY_FIELDS(write_json),
+        [VIEW_LIST] = write_list_json,
+        [VIEW_FITS] = write_fits_json,
+        [VIEW_COMPARISON] = write_compare_json,
+        [VIEW_DIFFERENCE] = write_diff_json,
+    }},
+    {"csv", .writers = {
+        ANY_FIELDS(write_csv),
+        [VIEW_LIST] = write_list_csv,
+        [VIEW_FITS] = write_fits_csv,
+    }},
+    {"env", .has_keys = true, .one_host = true, .writers = {
+        ANY_FIELDS(write_env),
+    }},
+    {"prometheus", .has_keys = true, .has_status = true, .is_polled = true, .writers = {
+        ANY_FIELDS(write_prometheus),
+    }},
     {0},
 };
+// clang-format on
+
+const struct format *format_named(const char *name)
+{
+    for (const struct format *format = formats; format->name; format++)
+        if (streq(format->name, name))
+            return format;
+    return NULL;
+}

@@ -31,6 +31,11 @@ const struct subject *next_row(const struct output_context *output, struct row_c
     return NULL;
 }
 
+void write_nothing(const struct output_context *output)
+{
+    (void)output;
+}
+
 void write_report(const struct output_context *output)
 {
     for (size_t i = 0; i < output->verdicts->count; i++) {

@@ -32,24 +32,35 @@ typedef void writer(const struct output_context *output);
 writer write_text, write_table, write_groups, write_json, write_csv, write_env, write_prometheus;
 /* Of other things. */
 writer write_report, write_snapshot, write_arch, write_compare_text, write_compare_json;
-writer write_health, write_peer_matrix;
+writer write_nothing, write_health, write_peer_matrix;
 writer write_diff_text, write_diff_json;
 writer write_fits_text, write_fits_json, write_fits_csv;
 writer write_list_text, write_list_json, write_list_csv;
 
-/* The kinds of thing that a format may be able to show. */
-enum content {
-    CONTENT_FIELDS,
-    CONTENT_LIST,
-    CONTENT_COMPARISON,
-    CONTENT_FITS,
-    CONTENT_DIFFERENCE,
-    CONTENT_COUNT
+/* What a run prints. The flags choose one, in cli/views.c. */
+enum view {
+    VIEW_REPORT,       /* deviceQuery's report, which is the default */
+    VIEW_NOTHING,      /* --require alone answers with its exit status */
+    VIEW_FIELDS,       /* --attr */
+    VIEW_SUMMARY,      /* --summary */
+    VIEW_ALL,          /* --all */
+    VIEW_CARDS,        /* --cards */
+    VIEW_HEALTH,       /* --health */
+    VIEW_SELF_TEST,    /* --test alone */
+    VIEW_TEST_FIGURES, /* the other tests of single GPUs */
+    VIEW_PEERS,        /* a test between GPUs */
+    VIEW_LIST,         /* --list */
+    VIEW_ARCH,         /* --arch */
+    VIEW_FITS,         /* --can-run */
+    VIEW_SNAPSHOT,     /* --snapshot */
+    VIEW_COMPARISON,   /* --compare */
+    VIEW_DIFFERENCE,   /* --diff */
+    VIEW_COUNT
 };
 
 struct format {
-    const char *name; /* NULL ends the table */
-    writer *writers[CONTENT_COUNT];
+    const char *name;            /* NULL ends the table */
+    writer *writers[VIEW_COUNT]; /* NULL for a view that it cannot show */
     bool for_people;
     bool has_keys;   /* so a field can stand only once */
     bool has_status; /* it says whether CUDA works, whatever the fields */
@@ -57,6 +68,9 @@ struct format {
     bool is_polled; /* a reader takes its file for the present state, so none may stay stale */
 };
 extern const struct format formats[];
+
+/* Returns NULL if no format has the name. */
+const struct format *format_named(const char *name);
 
 struct arch_style {
     const char *name; /* NULL ends the table */
@@ -70,6 +84,9 @@ extern const struct arch_style arch_styles[];
 
 /* Returns what is wrong with the text, or NULL. */
 const char *arch_choice_parse(const char *text, struct arch_choice *choice);
+
+/* Returns notes on the targets of --arch that not every toolkit builds for. */
+struct result *arch_notes(const struct output_context *output);
 
 /* Steps through the lines of a flat format, from a zeroed cursor. NULL follows the last. */
 struct row_cursor {

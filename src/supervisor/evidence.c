@@ -44,7 +44,7 @@ struct child *start_sysinfo(struct host *host, const struct live *live)
         host->sysinfo_cut = UNKNOWN;
     }
     /* cuInit takes a hundred times as long, so this costs no time. */
-    if (!(live->query.needs & NEED_INIT) || live->query.needs & NEED_BUS)
+    if (!(live->query.fetch & FETCH_INIT) || live->query.fetch & FETCH_BUS)
         return NULL;
     return child_start(host, &bus_reader_error, sysinfo_main, &request);
 }
@@ -66,15 +66,15 @@ static bool find_suspects(const struct host *host, bool has_cuda, struct strvec 
     return any;
 }
 
-static unsigned parts_needed(unsigned needs)
+static unsigned parts_needed(unsigned fetch)
 {
-    return (needs & NEED_KERNEL ? PART_MODULES : 0U) | (needs & NEED_BUS ? PARTS_OF_CARDS : 0U) |
-           (needs & NEED_LOG ? PART_LOG | PART_SURROUNDINGS : 0U);
+    return (fetch & FETCH_KERNEL ? PART_MODULES : 0U) | (fetch & FETCH_BUS ? PARTS_OF_CARDS : 0U) |
+           (fetch & FETCH_LOG ? PART_LOG | PART_SURROUNDINGS : 0U);
 }
 
 void gather_evidence(struct host *host, struct child *bus_reader, const struct live *live)
 {
-    unsigned needs = live->query.needs, parts = parts_needed(needs);
+    unsigned fetch = live->query.fetch, parts = parts_needed(fetch);
     int64_t soon = MIN(live->deadline, now_ms() + PATIENCE_MS);
     struct strvec suspects = {0};
 
@@ -86,15 +86,14 @@ void gather_evidence(struct host *host, struct child *bus_reader, const struct l
     }
 
     const struct worker_error *error =
-        parts ? read_parts(host, parts, NULL, needs & NEED_CARDS ? soon : live->deadline, live)
-              : NULL;
+        parts ? read_parts(host, parts, NULL, live->of_cards ? soon : live->deadline, live) : NULL;
     /* Once the bus has been read, --cards has an answer without the module. */
-    if (error && !(needs & NEED_CARDS && host->bus_devices != UNKNOWN)) {
+    if (error && !(live->of_cards && host->bus_devices != UNKNOWN)) {
         host->error = error;
         error_edit(&host->error)->call = SYSINFO_CALL;
     }
-    if (!error && needs & (NEED_INIT | NEED_CARDS) &&
-        find_suspects(host, needs & NEED_INIT, &suspects))
+    if (!error && (fetch & FETCH_INIT || live->of_cards) &&
+        find_suspects(host, fetch & FETCH_INIT, &suspects))
         read_parts(host, (EVERY_PART & ~parts) | PART_BUS, &suspects,
-                   needs & NEED_LOG ? live->deadline : soon, live);
+                   fetch & FETCH_LOG ? live->deadline : soon, live);
 }

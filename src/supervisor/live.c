@@ -67,7 +67,7 @@ const struct host *live_snapshot(const struct live *live)
 
     struct child *bus_reader = start_sysinfo(host, live);
 
-    if (live->query.needs & NEED_LIBRARY)
+    if (live->query.fetch & FETCH_LIBRARY)
         probe_driver(host, &launch, live);
     gather_evidence(host, bus_reader, live);
     if ((live->stages.has[STAGE_TEST] || live->health) && !is_error(host->error))

@@ -9,6 +9,7 @@ struct live {
     struct query query;
     struct stage_list stages; /* those that flags or fields ask for */
     enum health_level health;
+    bool of_cards;            /* the answer is about cards, and CUDA is left alone */
     struct selectors devices; /* those to test */
     struct check **checks;    /* for the snapshot to record */
     size_t check_count;

@@ -8,5 +8,6 @@ static void fuzz(const char *text, size_t size)
         return;
 
     struct fleet fleet = sample_fleet();
-    check_fleet(&fleet, &(struct checks){.needs = NEED_CUDA, .requirements = {&requirement, 1}});
+    check_fleet(&fleet,
+                &(struct checks){.fails_on = FAILS_ON_CUDA, .requirements = {&requirement, 1}});
 }

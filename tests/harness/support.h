@@ -27,7 +27,7 @@ static inline const char *read_bytes(const void *bytes, size_t size, struct flee
 
 static inline struct verdicts judge(const struct fleet *fleet)
 {
-    return check_fleet(fleet, &(struct checks){.needs = NEED_CUDA, .shows_cores = true});
+    return check_fleet(fleet, &(struct checks){.fails_on = FAILS_ON_CUDA, .shows_cores = true});
 }
 
 static inline const char *render(writer *write_output, struct output_context output)

@@ -90,21 +90,21 @@ struct result *diagnose(const struct host *host, struct card_states cards)
 }
 
 /* A snapshot may hold a failure of cuInit that a look-up of cuda_version would never have met. */
-static bool error_matters(const struct worker_error *error, unsigned needs)
+static bool error_matters(const struct worker_error *error, unsigned fails_on)
 {
     enum call call = failed_call(error);
 
     if (call == CALL_NONE || call == CALL_dlopen || call == CALL_cuDriverGetVersion ||
         error->code == CUDA_ERROR_STUB_LIBRARY)
-        return needs & NEED_LIBRARY;
-    return needs & (call == CALL_SYSINFO ? NEED_SYSTEM | NEED_INIT : NEED_INIT);
+        return fails_on & FAILS_ON_LIBRARY;
+    return fails_on & (call == CALL_SYSINFO ? FAILS_ON_SYSTEM | FAILS_ON_INIT : FAILS_ON_INIT);
 }
 
-bool driver_fails(const struct host *host, unsigned needs)
+bool driver_fails(const struct host *host, unsigned fails_on)
 {
-    return host->damage || (is_error(host->error) && error_matters(host->error, needs)) ||
-           (needs & NEED_INIT && !host->gpu_count && host->device_count <= 0) ||
-           (needs & NEED_ON_PATH && host->libcuda_off_path == 1);
+    return host->damage || (is_error(host->error) && error_matters(host->error, fails_on)) ||
+           (fails_on & FAILS_ON_INIT && !host->gpu_count && host->device_count <= 0) ||
+           (fails_on & FAILS_ON_OFF_PATH && host->libcuda_off_path == 1);
 }
 
 void offer_cards(struct result *failure, const struct host *host, const char *arch_style)

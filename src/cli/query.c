@@ -1,0 +1,152 @@
+/*
+ * Settles two things that follow from the view, the fields and the checks: what to fetch from this
+ * machine, and what counts as a failure on any host. Each of the three adds its own share, so
+ * their order does not matter, and whatever none of them asks for costs no time.
+ */
+#include "base/arena.h"
+#include "base/die.h"
+#include "check/asked.h"
+#include "cli/plan.h"
+#include "model/stages.h"
+
+static void add_fields(struct fields *all, struct fields more)
+{
+    for (size_t i = 0; i < more.count; i++)
+        PUSH(all->at, all->count) = more.at[i];
+}
+
+/* Returns the fields that the run prints by name, or holds a requirement against. */
+static struct fields fields_in_use(const struct plan *plan)
+{
+    struct fields all = {0};
+
+    add_fields(&all, plan->view_fields);
+    add_fields(&all, plan->fields);
+    for (size_t i = 0; i < plan->checks.requirements.count; i++) {
+        const struct requirement *requirement = &plan->checks.requirements.at[i];
+
+        PUSH(all.at, all.count) = requirement->field;
+        if (requirement->other)
+            PUSH(all.at, all.count) = requirement->other;
+    }
+    return all;
+}
+
+static void refuse_if_from_cuda(const struct field *field)
+{
+    if (is_on_cards(field))
+        return;
+    die("%s comes from CUDA, which --cards does not use%s", field->name,
+        field == FIELD_NAMED(device_count) ? "; pci_gpu_count counts the cards" : "");
+}
+
+/* Naming a field asks for the test that gives it, unless that test could disturb a job. */
+static void add_stage_of(struct plan *plan, const struct field *field)
+{
+    struct stage_list *asked = &plan->checks.stages;
+    enum stage stage = field->stage;
+
+    if (stage == STAGE_NONE || asked->has[stage])
+        return;
+    if (stages[stage].traits & NEEDS_FLAG && plan->source == SOURCE_LIVE)
+        die("%s comes from a test; add --%s to run it", field->name, stages[stage].name);
+    asked->has[STAGE_TEST] = true;
+    asked->has[stage] = true;
+}
+
+static bool requires_a_gpu_count(const struct checks *checks)
+{
+    for (size_t i = 0; i < checks->requirements.count; i++)
+        if (counts_devices(&checks->requirements.at[i]))
+            return true;
+    return false;
+}
+
+static unsigned fetch_for_checks(const struct checks *checks)
+{
+    unsigned fetch = 0;
+
+    /* Every check asks the same of CUDA, so that no format finds a failure that another misses. */
+    if (has_checks(checks))
+        fetch |= FETCH_ALL_OF_CUDA;
+    if (checks->health)
+        fetch |= FETCH_EVERYTHING;
+    /* The bus shows which card CUDA lacks. */
+    if (requires_a_gpu_count(checks))
+        fetch |= FETCH_SYSTEM;
+    if (checks->stages.has[STAGE_MEASURE] || checks->stages.has[STAGE_MEMTEST] ||
+        checks->stages.has[STAGE_BURN])
+        fetch |= FETCH_BUS;
+    return fetch;
+}
+
+static struct query what_to_fetch(const struct plan *plan, struct fields fields)
+{
+    const struct checks *checks = &plan->checks;
+    struct query query = {.fetch = views[plan->view].fetch | fetch_for_checks(checks)};
+    bool every_gpu = views[plan->view].traits & PROBES_EVERY_GPU || checks->health ||
+                     requires_a_gpu_count(checks);
+
+    for (size_t i = 0; i < fields.count; i++)
+        query_add_field(&query, fields.at[i]);
+    query_add_selectors(&query, checks->devices, every_gpu);
+    if (checks->of_cards)
+        query.fetch = FETCH_BUS | (query.fetch & (FETCH_KERNEL | FETCH_LOG));
+    return query;
+}
+
+static unsigned what_fails(const struct plan *plan, struct fields fields, unsigned fetch)
+{
+    unsigned fails_on = views[plan->view].fails_on;
+
+    if (plan->checks.of_cards)
+        return FAILS_ON_SYSTEM;
+
+    /* A source that the answer is made from must work. */
+    if (fetch & FETCH_LIBRARY)
+        fails_on |= FAILS_ON_LIBRARY;
+    if (fetch & FETCH_INIT)
+        fails_on |= FAILS_ON_INIT;
+    if (fetch & FETCH_SYSTEM)
+        fails_on |= FAILS_ON_SYSTEM;
+
+    for (size_t i = 0; i < fields.count; i++)
+        fails_on |= fields.at[i]->fails_on;
+    if (has_checks(&plan->checks))
+        fails_on |= FAILS_A_CHECK;
+    if (plan->checks.expected.count)
+        fails_on |= FAILS_ON_PARTIAL_REPORT;
+    if (plan->format->has_status && fetch & FETCH_INIT)
+        fails_on |= FAILS_ON_MUTE_GPU;
+    return fails_on;
+}
+
+void plan_query(struct plan *plan)
+{
+    struct checks *checks = &plan->checks;
+    struct query *query = &plan->live.query;
+
+    if (plan->source == SOURCE_NONE)
+        return;
+
+    struct fields fields = fields_in_use(plan);
+    for (size_t i = 0; i < fields.count; i++) {
+        if (checks->of_cards)
+            refuse_if_from_cuda(fields.at[i]);
+        add_stage_of(plan, fields.at[i]);
+        if (fields.at[i]->traits & TRAIT_FROM_ARCH)
+            checks->shows_cores = true;
+    }
+
+    *query = what_to_fetch(plan, fields);
+    checks->fails_on = what_fails(plan, fields, query->fetch);
+
+    /* A GPU can be found mute only if it was asked something. */
+    if (checks->fails_on & FAILS_ON_MUTE_GPU) {
+        query_add_field(query, FIELD_NAMED(name));
+        query_add_field(query, attr_field(ATTR_MULTIPROCESSOR_COUNT));
+    }
+    if (query->fetch & FETCH_ATTRIBUTES)
+        for (enum attr_id id = 1; id < ATTR_LIMIT; id++)
+            query->attrs[id] = true;
+}

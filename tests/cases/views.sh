@@ -1,0 +1,84 @@
+# shellcheck shell=sh
+# The flags choose a view, and the format its writer; and what stderr adds to each view.
+
+# on_terminal STATUS COMMAND_LINE: the file out gets all that the terminal shows.
+on_terminal() {
+    needs script
+    expect "$1" script -qec "$2" /dev/null < /dev/null
+}
+
+test_health_as_a_table_prints_the_checks() {
+    node 2
+    xid 60 1 48
+    run 1 --sysroot root --health
+    mv out text
+    run 1 --sysroot root --health -f table
+    same_files text out
+    shows 'pass CUDA' 'fail log'
+    lacks out warp_size
+}
+
+test_a_format_for_programs_shows_every_field_of_a_check() {
+    node 1
+    for check in --health --test '-r warp_size=32'; do
+        # shellcheck disable=SC2086
+        run 0 --sysroot root $check -f env
+        has out CUPROBE_0_WARP_SIZE= CUPROBE_DRIVER_VERSION=
+    done
+    run 0 --sysroot root --health -s -f env
+    lacks out WARP_SIZE
+}
+
+test_a_requirement_alone_prints_nothing() {
+    node 1
+    run 0 --sysroot root -r warp_size=32
+    empty out
+    run 0 --sysroot root --cards -r pcie_width=16
+    empty out
+    run 0 --sysroot root -r warp_size=32 -f text
+    has out 'Result = PASS'
+    run 0 --sysroot root --cards -r pcie_width=16 -f text
+    has out 'PCI ADDRESS'
+}
+
+test_a_report_that_passes_ends_with_the_next_steps_on_a_terminal() {
+    on_terminal 0 ./cuprobe
+    tail -n 1 out > last
+    has last 'cuprobe: no kernel was run' --health --can-run
+    ./cuprobe --snapshot > saved
+    for others in '| cat' '2> log' -q '-o report' -s --json '--from saved' '-r test=pass -f text'; do
+        on_terminal 0 "./cuprobe $others"
+        lacks out 'no kernel was run'
+    done
+    empty log
+    init_fails 100
+    on_terminal 4 ./cuprobe
+    lacks out 'no kernel was run'
+}
+
+test_a_note_is_printed_once_where_stdout_and_stderr_meet() {
+    node 1
+    rm root/dev/kmsg
+    ./cuprobe --sysroot root --health > file 2>&1
+    ./cuprobe --sysroot root --health 2>&1 | cat > pipe
+    same "$(grep -c 'as root' file) $(grep -c 'as root' pipe)" '1 1'
+    run 0 --sysroot root --health
+    has out 'as root'
+    has err 'cuprobe: note: ' 'as root'
+    for no_table in -q '-o table' '-a name'; do
+        # shellcheck disable=SC2086
+        ./cuprobe --sysroot root --health $no_table > file 2>&1
+        has file 'cuprobe: note: ' 'as root'
+    done
+}
+
+test_a_row_of_a_lost_card_must_have_each_named_field() {
+    node 2 'count 1'
+    put "$(card 1)/current_link_width" 63
+    run 7 --sysroot root -a pci_address,action,multiprocessor_count
+    out_is '0000:00:06.0|none|4' '0000:01:06.0|reboot|n/a'
+    has err 'field-unavailable: multiprocessor_count is unavailable on card 1 (0000:01:06.0)'
+    run 0 --sysroot root -a pci_address,action
+    run 0 --sysroot root -a pci_address,action,multiprocessor_count -d 0
+    run 0 --sysroot root -a pci_address,multiprocessor_count
+}
