@@ -55,3 +55,12 @@ void set_subject_gpu(struct result *result, const struct gpu *gpu)
     set_subject_address(result, gpu->pci_address);
     result->subject = gpu_title(gpu);
 }
+
+void about_gpu(struct result *result, const struct gpu *gpu)
+{
+    set_subject_gpu(result, gpu);
+    if (!result->cause)
+        return;
+    result->finding = result->message;
+    result->message = arena_printf("%s: %s", result->subject, result->finding);
+}

@@ -24,4 +24,7 @@ void fill_in_fix(struct result *result, const char *placeholder, const char *val
 void set_subject_gpu(struct result *result, const struct gpu *gpu);
 void set_subject_address(struct result *result, const char *address);
 
+/* Like set_subject_gpu, for a message that does not name the GPU. That of a failure then does. */
+void about_gpu(struct result *result, const struct gpu *gpu);
+
 #endif

@@ -20,6 +20,7 @@ struct result {
     enum outcome outcome;
     const char *check; /* only those of --health have one */
     const char *message;
+    const char *finding; /* the message without its subject, for a table that has that; or NULL */
 
     /* The GPU, card or switch that it is about. Both are NULL for the host. */
     const char *subject, *address;

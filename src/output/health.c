@@ -23,7 +23,7 @@ static void write_checks(const struct output_context *output, const struct verdi
                   outcome_name(result->outcome));
         grid_text(&grid, STYLE_PLAIN, check_name(verdict, result));
         grid_text(&grid, STYLE_PLAIN, or_else(result->subject, ""));
-        grid_text(&grid, STYLE_PLAIN, result->message);
+        grid_text(&grid, STYLE_PLAIN, or_else(result->finding, result->message));
     }
     grid_write(output, &grid);
 }

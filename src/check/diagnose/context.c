@@ -37,16 +37,12 @@ struct result *diagnose_context(const struct subject *subject)
     const struct gpu *gpu = subject->gpu;
 
     if (suspend_explains(subject))
-        return failure_new(
-            CAUSE_suspended_context,
-            arena_printf("%s: %s " AFTER_A_SUSPEND, gpu_title(gpu), error_summary(gpu->error)));
+        return failure_new(CAUSE_suspended_context,
+                           arena_printf("%s " AFTER_A_SUSPEND, error_summary(gpu->error)));
     if (!means_the_same_from_init(gpu->error))
         return NULL;
 
     struct host as_if_from_init = *subject->host;
     as_if_from_init.error = gpu->error;
-
-    struct result *failure = diagnose(&as_if_from_init, subject->verdict->cards);
-    failure->message = arena_printf("%s: %s", gpu_title(gpu), failure->message);
-    return failure;
+    return diagnose(&as_if_from_init, subject->verdict->cards);
 }

@@ -20,7 +20,7 @@ static void set_subject(struct result *result, const struct health *health, enum
     if (result->subject || (health->checks->only_failures && !result->cause))
         return;
     if (scope == SCOPE_GPU)
-        set_subject_gpu(result, health->subject->gpu);
+        about_gpu(result, health->subject->gpu);
     if (scope == SCOPE_CARD)
         set_subject_address(result, health->state->card->address);
 }
