@@ -1,160 +1,346 @@
-/* The verdict on a GPU's tests, whether they have just run or were saved. */
+/*
+ * The verdict on a GPU's tests, whether they have just run or were saved.
+ *
+ * model/stages.c says how the tests ended. A failure then gets its cause from what went wrong, and
+ * from who is to blame for it: the card, a copy between GPUs, or the driver. Those have causes of
+ * their own, because only the card's are remembered.
+ */
 #include "base/str.h"
 #include "check/check.h"
 #include "check/describe.h"
+#include "check/diagnosis.h"
 #include "model/card.h"
 #include "model/derive.h"
 #include "model/stages.h"
 #include "model/worker_error.h"
 
-static enum cause_id cause_of(const struct worker_error *error)
+enum {
+    PROVES_A_HANG_MS = 20000, /* a call on a sound GPU can take seconds on a crowded host */
+    NOTED_PERCENT_OF_MEMORY = 80,
+};
+
+enum blame { BLAME_CARD, BLAME_PEER_COPY, BLAME_DRIVER };
+
+static const struct causes_of_blame {
+    enum cause_id hung, crashed, failed, wrong;
+} causes_of[] = {
+    [BLAME_CARD] = {CAUSE_test_hung, CAUSE_test_crashed, CAUSE_test_failed, CAUSE_test_wrong},
+    [BLAME_PEER_COPY] = {CAUSE_peer_copy_hung, CAUSE_peer_copy_crashed, CAUSE_peer_copy_failed,
+                         CAUSE_peer_copy_wrong},
+    [BLAME_DRIVER] = {CAUSE_test_driver_hung, CAUSE_test_driver_crashed, CAUSE_test_driver_failed,
+                      CAUSE_test_driver_failed},
+};
+
+static double in_gib(int64_t bytes)
 {
-    switch (error->code) {
+    return (double)bytes / (1 << 30);
+}
+
+/* Whether the code is about software, rights or a request, and so cannot come from the hardware. */
+static bool is_software_error(int64_t code)
+{
+    switch (code) {
+    case CUDA_ERROR_INVALID_VALUE:
+    case CUDA_ERROR_NOT_INITIALIZED:
+    case CUDA_ERROR_DEINITIALIZED:
+    case CUDA_ERROR_STUB_LIBRARY:
+    case CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER:
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_INVALID_PTX:
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+    case CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND:
+    case CUDA_ERROR_SHARED_OBJECT_INIT_FAILED:
+    case CUDA_ERROR_OPERATING_SYSTEM:
+    case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
+    case CUDA_ERROR_NOT_PERMITTED:
+    case CUDA_ERROR_NOT_SUPPORTED:
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
+    case CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE:
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Whether the call that failed gives the GPU no work. */
+static bool is_before_the_gpu(const struct worker_error *error)
+{
+    switch (failed_call(error)) {
+    case CALL_NONE:
+    case CALL_dlopen:
+    case CALL_cuInit:
+    case CALL_cuDeviceGet:
+    case CALL_cuDeviceGetAttribute:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool may_be_from_suspend(const struct subject *subject)
+{
+    return subject->gpu->error->code == CUDA_ERROR_UNKNOWN && subject->host->suspends > 0;
+}
+
+static enum blame whom_to_blame(const struct subject *subject)
+{
+    const struct gpu *gpu = subject->gpu;
+    const struct worker_error *error = gpu->error;
+    enum stage stage = stopped_stage(gpu);
+
+    if (streq(error->wrong_in, IN_PEER_COPY))
+        return BLAME_PEER_COPY;
+    if (needs_peers(stage) && streq(stage_state(gpu, stage), STAGE_RUNNING))
+        return BLAME_PEER_COPY;
+    if (is_before_the_gpu(error) || is_software_error(error->code) || may_be_from_suspend(subject))
+        return BLAME_DRIVER;
+    /* Earlier releases saved an impossible time as a wrong result. */
+    if (error->wrong && failed_call(error) == CALL_cuEventElapsedTime)
+        return BLAME_DRIVER;
+    return BLAME_CARD;
+}
+
+static enum cause_id cause_of_code(int64_t code, enum blame blame)
+{
+    switch (code) {
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
         return CAUSE_no_jit_library;
     case CUDA_ERROR_JIT_COMPILATION_DISABLED:
         return CAUSE_jit_disabled;
-    case CUDA_ERROR_ECC_UNCORRECTABLE:
-        return CAUSE_ecc_error;
     case CUDA_ERROR_NOT_FOUND:
         return CAUSE_call_missing;
+    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
+        return CAUSE_nvlink_error;
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+        return blame == BLAME_CARD ? CAUSE_ecc_error : CAUSE_unplaced_ecc_error;
     default:
-        return is_hang(error)    ? CAUSE_test_hung
-               : is_crash(error) ? CAUSE_test_crashed
-               : error->wrong    ? CAUSE_test_wrong
-                                 : CAUSE_test_failed;
+        return causes_of[blame].failed;
     }
 }
 
-static struct result *busy(const struct gpu *gpu)
+static enum cause_id cause_of(const struct subject *subject)
 {
-    bool full = gpu->error->code == CUDA_ERROR_OUT_OF_MEMORY;
+    const struct worker_error *error = subject->gpu->error;
+    enum blame blame = whom_to_blame(subject);
 
-    if (!is_error(gpu->error))
-        return failure_new(CAUSE_gpu_busy,
-                           arena_printf("%s was not tested: %.1f GiB of its memory are in use",
-                                        gpu_title(gpu), (double)gpu->memory_in_use / (1 << 30)));
-    return failure_new(
-        CAUSE_gpu_busy,
-        arena_printf(
-            "%s could not be tested: %s", gpu_title(gpu),
-            full ? "it has no free memory"
-                 : "it is in exclusive compute mode and in use, or in prohibited compute mode"));
+    if (counted_errors(subject->gpu) && !error->wrong_in)
+        return CAUSE_test_wrong;
+    if (error->code != UNKNOWN)
+        return cause_of_code(error->code, blame);
+    if (blame == BLAME_CARD && streq(error->wrong_in, IN_HOST_COPY))
+        return CAUSE_host_copy_wrong;
+    if (error->wrong)
+        return causes_of[blame].wrong;
+    if (is_hang(error) && blame == BLAME_CARD && error->silent_ms < PROVES_A_HANG_MS)
+        return CAUSE_test_hung_briefly;
+    if (is_hang(error))
+        return causes_of[blame].hung;
+    if (was_killed(error))
+        return CAUSE_test_killed;
+    if (is_crash(error))
+        return causes_of[blame].crashed;
+    return CAUSE_test_driver_failed;
 }
 
-/* These can first show when a context is made, and mean what they mean from cuInit. */
-static bool is_setup_error(const struct worker_error *error)
+static const char *what_went_wrong(const struct gpu *gpu)
 {
-    return error->code == CUDA_ERROR_SYSTEM_NOT_READY ||
-           error->code == CUDA_ERROR_DEVICE_NOT_LICENSED ||
-           (error->code >= CUDA_ERROR_MPS_CONNECTION_FAILED &&
-            error->code <= CUDA_ERROR_MPS_MAX_CONNECTIONS_REACHED);
+    if (is_error(gpu->error))
+        return error_summary(gpu->error);
+    return counted_errors(gpu) ? "the test found errors" : "the test ended without a result";
 }
 
 static struct result *failed(const struct subject *subject)
 {
     const struct gpu *gpu = subject->gpu;
+    struct strvec card = describe_card(subject->host, subject->card);
+    struct result *failure = failure_new(
+        cause_of(subject), arena_printf("failed at the step '%s': %s",
+                                        or_else(gpu->step, STEP_START), what_went_wrong(gpu)));
 
-    if (is_setup_error(gpu->error)) {
-        struct host as_if = *subject->host;
+    failure->evidence = describe_error(gpu->error);
+    for (size_t i = 0; i < card.count; i++)
+        strvec_push(&failure->evidence, card.at[i]);
+    return failure;
+}
 
-        as_if.error = gpu->error;
-        struct result *failure = diagnose(&as_if, subject->verdict->cards);
-        failure->message = arena_printf("%s: %s", gpu_title(gpu), failure->message);
-        return failure;
-    }
-    return failure_new(cause_of(gpu->error),
-                       arena_printf("%s failed at the step '%s': %s", gpu_title(gpu),
-                                    or_else(gpu->step, "start"),
-                                    is_error(gpu->error)  ? error_summary(gpu->error)
-                                    : counted_errors(gpu) ? "the test found errors"
-                                                          : "the test ended without a result"));
+static const char *coverage(const struct gpu *gpu, enum stage stage)
+{
+    return arena_printf("--%s could cover only %.1f of its %.1f GiB of memory", stages[stage].name,
+                        in_gib(stage_count(gpu, stages[stage].bytes)), in_gib(gpu->total_memory));
+}
+
+static struct result *too_little(const struct gpu *gpu)
+{
+    enum stage stage = stopped_stage(gpu);
+
+    if (stages[stage].traits & TESTS_ALL_MEMORY)
+        return failure_new(CAUSE_memory_untested, coverage(gpu, stage));
+    return failure_new(CAUSE_units_untested,
+                       arena_printf("--%s tested no unit: the driver could compile none of its "
+                                    "kernels",
+                                    stages[stage].name));
 }
 
 static struct result *cut_short(const struct gpu *gpu)
 {
+    const char *extent = stage_passed(gpu, STAGE_TEST)
+                             ? "passed the self-test, but the other tests did not run"
+                             : "not tested";
+
     return failure_new(CAUSE_host_shortage,
-                       arena_printf(stage_passed(gpu, STAGE_TEST)
-                                        ? "%s passed the self-test, but the other tests did not "
-                                          "run: the host is short of %s"
-                                        : "%s was not tested: the host is short of %s",
-                                    gpu_title(gpu), host_shortage(gpu)));
+                       arena_printf("%s: the host is short of %s", extent, host_shortage(gpu)));
 }
 
 static struct result *out_of_time(const struct gpu *gpu)
 {
     return failure_new(
         CAUSE_deadline_too_short,
-        arena_printf("%s was still working, at the step '%s', when the %g s allowed ran out",
-                     gpu_title(gpu), or_else(gpu->step, "start"),
+        arena_printf("%s when the %g s allowed ran out",
+                     is_awaiting_turn(gpu)
+                         ? "still waiting for its turn"
+                         : arena_printf("still working, at the step '%s',", gpu->step),
                      (double)gpu->error->timeout_ms / 1000));
 }
 
-/* What a GPU that has passed was not tested for. */
-static struct result *gaps(const struct subject *subject, const struct stage_list *asked)
+/* For an ending that leaves open whether the GPU is sound. */
+static struct result *undecided(const struct gpu *gpu, enum ending ending)
 {
-    const struct gpu *gpu = subject->gpu;
-    int64_t sms = attr(gpu, ATTR_MULTIPROCESSOR_COUNT);
-    struct strvec texts = {0};
-    struct result *notes = NULL;
+    switch (ending) {
+    case ENDING_HOST_SHORTAGE:
+        return cut_short(gpu);
+    case ENDING_OUT_OF_TIME:
+        return out_of_time(gpu);
+    case ENDING_TOO_LITTLE:
+        return too_little(gpu);
+    case ENDING_NO_MEMORY:
+        return failure_new(CAUSE_gpu_busy, "not tested: it has no free memory");
+    case ENDING_COMPUTE_MODE:
+        return failure_new(CAUSE_gpu_busy, "not tested: it is in exclusive compute mode and in "
+                                           "use, or in prohibited compute mode");
+    default:
+        return failure_new(CAUSE_gpu_busy,
+                           arena_printf("not tested: %.1f GiB of its memory are in use",
+                                        in_gib(gpu->memory_in_use)));
+    }
+}
+
+static struct result *failure_of(const struct subject *subject, enum ending ending)
+{
+    if (ending != ENDING_FAILED) {
+        struct result *failure = undecided(subject->gpu, ending);
+
+        failure->evidence = describe_error(subject->gpu->error);
+        return failure;
+    }
+
+    struct result *of_machine = diagnose_context(subject);
+    return of_machine ? of_machine : failed(subject);
+}
+
+/* No kernel here reaches the tensor memory of these GPUs. */
+static bool has_tcgen05(const struct gpu *gpu)
+{
+    return gpu_capability(gpu).major == 10 || gpu_capability(gpu).major == 11;
+}
+
+static void add_gaps_of_stage(struct strvec *gaps, const struct gpu *gpu, enum stage stage)
+{
+    const struct stage_info *info = &stages[stage];
+    int64_t sms = attr(gpu, ATTR_MULTIPROCESSOR_COUNT), reached = stage_count(gpu, info->sms);
+
+    if (reached != UNKNOWN && reached < sms)
+        strvec_push(gaps, arena_printf("--%s ran on only %" PRId64 " of %" PRId64 " SMs",
+                                       info->name, reached, sms));
+    if (stage_count(gpu, info->bytes) == 0)
+        strvec_push(gaps,
+                    arena_printf("no memory was free, so --%s did not test memory", info->name));
+    else if (covered_less_than(gpu, stage, NOTED_PERCENT_OF_MEMORY))
+        strvec_push(gaps, coverage(gpu, stage));
+}
+
+static void add_gaps_of_units(struct strvec *gaps, const struct gpu *gpu)
+{
+    const char *power = "";
 
     if (gpu->smtest_uncompiled)
-        strvec_push(&texts,
-                    arena_printf("the driver could not compile the tests of these units: %s",
-                                 gpu->smtest_uncompiled));
-    if (gpu->smtest_sms != UNKNOWN && gpu->smtest_sms < sms)
-        strvec_push(&texts, arena_printf("--smtest ran on only %" PRId64 " of %" PRId64 " SMs",
-                                         gpu->smtest_sms, sms));
-    if (gpu->device_mbs == UNKNOWN && stage_passed(gpu, STAGE_MEASURE))
-        strvec_push(&texts, "too little memory is free to measure its bandwidth");
-    if (gpu->burn_sms != UNKNOWN && gpu->burn_sms < sms)
-        strvec_push(&texts, arena_printf("the burn ran on only %" PRId64 " of %" PRId64 " SMs",
-                                         gpu->burn_sms, sms));
-    if (gpu->burn_bytes == 0)
-        strvec_push(&texts, "no memory was free, so the burn did not test memory");
-    for (size_t i = 0; i < subject->host->gpu_count && gpu->refused_peers; i++)
+        strvec_push(gaps, arena_printf("the driver could not compile the tests of these units: %s",
+                                       gpu->smtest_uncompiled));
+    if (gpu->smtest_units == UNKNOWN || !has_tcgen05(gpu))
+        return;
+    FOR_EACH_STAGE (stage)
+        if (stages[stage].traits & DRAWS_FULL_POWER && stage_passed(gpu, stage))
+            power = arena_printf(", and the %s may stay under full power", stages[stage].name);
+    strvec_push(gaps, arena_printf("tcgen05 and tensor memory are not tested%s", power));
+}
+
+static void add_gaps_of_rates(struct strvec *gaps, const struct gpu *gpu)
+{
+    if (gpu->untimed == 1)
+        strvec_push(gaps, "the GPU's timer gave impossible times, so its rates are unavailable");
+    else if (gpu->device_mbs == UNKNOWN && stage_passed(gpu, STAGE_MEASURE))
+        strvec_push(gaps, "too little memory is free to measure its bandwidth");
+}
+
+static void add_gaps_of_peers(struct strvec *gaps, const struct subject *subject)
+{
+    const struct gpu *gpu = subject->gpu;
+
+    if (!gpu->refused_peers)
+        return;
+    for (size_t i = 0; i < subject->host->gpu_count; i++)
         if (list_has(gpu->refused_peers, (int64_t)i))
-            strvec_push(&texts, arena_printf("nothing was copied from GPU %d to %s, because the "
-                                             "driver allows no more peers (error 711)",
-                                             gpu->index, gpu_title(subject->host->gpus[i])));
-    if (asked->has[STAGE_P2P] && stage_passed(gpu, STAGE_P2P) && peer_rate(gpu, -1) == UNKNOWN &&
-        !gpu->refused_peers)
-        strvec_push(&texts, "--p2p copied nothing, because no other tested GPU is its peer");
+            strvec_push(gaps, arena_printf("nothing was copied to %s, because the driver allows no "
+                                           "more peers (error 711)",
+                                           gpu_title(subject->host->gpus[i])));
+}
 
-    for (size_t i = 0; i < texts.count; i++) {
-        struct result *note = result_new(OUTCOME_NOTE, "%s", texts.at[i]);
+static bool found_no_peer(const struct gpu *gpu)
+{
+    return stage_passed(gpu, STAGE_P2P) && slowest_peer_rate(gpu) == UNKNOWN &&
+           !gpu->refused_peers && gpu->untimed != 1;
+}
 
-        set_subject_gpu(note, gpu);
-        results_add(&notes, note);
-    }
+/* Returns a note for each thing that a GPU which has passed was not tested for. */
+static struct result *note_gaps(const struct subject *subject, const struct stage_list *asked)
+{
+    const struct gpu *gpu = subject->gpu;
+    struct strvec gaps = {0};
+    struct result *notes = NULL;
+
+    add_gaps_of_units(&gaps, gpu);
+    FOR_EACH_STAGE (stage)
+        add_gaps_of_stage(&gaps, gpu, stage);
+    add_gaps_of_rates(&gaps, gpu);
+    add_gaps_of_peers(&gaps, subject);
+    if (asked->has[STAGE_P2P] && found_no_peer(gpu))
+        strvec_push(&gaps, "--p2p copied nothing, because no other tested GPU is its peer");
+
+    for (size_t i = 0; i < gaps.count; i++)
+        results_add(&notes, result_new(OUTCOME_NOTE, "%s", gaps.at[i]));
     return notes;
+}
+
+static struct result *judge_tests(const struct subject *subject, const struct stage_list *asked)
+{
+    enum ending ending = test_ending(subject->gpu);
+    enum stage missing = missing_stage(subject->gpu, asked);
+
+    if (ending != ENDING_NOT_RUN && ending != ENDING_PASSED)
+        return failure_of(subject, ending);
+    if (missing)
+        return failure_new(CAUSE_field_unavailable,
+                           arena_printf("the snapshot has no such test; take it again with %s",
+                                        stage_flag(missing, 0)));
+    return ending == ENDING_PASSED ? note_gaps(subject, asked) : NULL;
 }
 
 struct result *check_test(const struct subject *subject, const struct stage_list *asked)
 {
-    const struct gpu *gpu = subject->gpu;
-    enum test_result result = test_result(gpu);
+    struct result *results = judge_tests(subject, asked);
 
-    if (result != TEST_NOT_RUN && (result != TEST_PASS || is_error(gpu->error))) {
-        struct result *failure = result == TEST_FAIL    ? failed(subject)
-                                 : ran_out_of_time(gpu) ? out_of_time(gpu)
-                                 : host_shortage(gpu)   ? cut_short(gpu)
-                                                        : busy(gpu);
-        struct strvec card =
-            result == TEST_FAIL ? describe_card(subject->host, subject->card) : (struct strvec){0};
-
-        if (failure->evidence.count)
-            return failure;
-        set_subject_gpu(failure, gpu);
-        failure->evidence = describe_error(gpu->error);
-        for (size_t i = 0; i < card.count; i++)
-            strvec_push(&failure->evidence, card.at[i]);
-        return failure;
-    }
-    if (missing_stage(gpu, asked))
-        return failure_new(
-            CAUSE_field_unavailable,
-            arena_printf("the snapshot has no such self-test of GPU %d; take it again with --%s",
-                         gpu->index, stages[missing_stage(gpu, asked)].name));
-    return result == TEST_PASS ? gaps(subject, asked) : NULL;
+    for (struct result *result = results; result; result = result->next)
+        about_gpu(result, subject->gpu);
+    return results;
 }

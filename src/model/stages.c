@@ -1,18 +1,29 @@
+/*
+ * A worker reports the state of each stage as it goes, and stops at the first failure. So a GPU's
+ * record is a run of stages that passed, perhaps one that did not, and the worker's error.
+ * test_ending is the one place that reads an outcome from that.
+ */
 #include "model/stages.h"
 
 #include "base/str.h"
 #include "model/worker_error.h"
 
+enum {
+    LEAST_PERCENT_OF_MEMORY = 50,
+    LONGEST_STEP_MS = 400, /* a step of a stage that has an amount takes 100 ms or so */
+    ANY_PEER = -1,
+};
+
 const struct stage_info stages[STAGE_COUNT] = {
-#define STAGE(id, name, function, sharing, ...) \
-    [STAGE_##id] = {#name, KEY_gpu_##name##_stage, SHARING_##sharing, __VA_ARGS__},
+#define STAGE(id, flag, function, argument, help, summary, ...) \
+    [STAGE_##id] = {.name = #flag, .key = KEY_gpu_##flag##_stage, __VA_ARGS__},
 #include "model/stages.def"
 };
 
-#define STAGE(id, name, function, sharing, ...)                                         \
-    _Static_assert(SHARING_##sharing != SHARING_PEERS || STAGE_##id == STAGE_COUNT - 1, \
-                   #name " must be last");
-#include "model/stages.def"
+bool health_runs(enum health_level level, enum stage stage)
+{
+    return level == HEALTH_FULL || (level == HEALTH_QUICK && stages[stage].traits & IS_IN_HEALTH);
+}
 
 void stage_list_add(struct stage_list *list, enum stage stage)
 {
@@ -21,9 +32,34 @@ void stage_list_add(struct stage_list *list, enum stage stage)
         list->amounts[stage] = stages[stage].default_amount;
 }
 
+bool stages_have(const struct stage_list *list, enum stage_trait trait)
+{
+    FOR_EACH_STAGE (stage)
+        if (list->has[stage] && stages[stage].traits & trait)
+            return true;
+    return false;
+}
+
 int64_t stage_budget(const struct stage_list *list, enum stage stage)
 {
     return stages[stage].budget_ms + stages[stage].unit_ms * list->amounts[stage];
+}
+
+const char *stage_flag(enum stage stage, int64_t amount)
+{
+    const struct stage_info *info = &stages[stage];
+
+    if (info->amount == AMOUNT_MS)
+        return arena_printf("--%s %g", info->name,
+                            (double)(amount ? amount : info->default_amount) / 1000);
+    if (!amount || (amount == 1 && info->default_amount == 1))
+        return arena_printf("--%s", info->name);
+    return arena_printf("--%s=%" PRId64, info->name, amount);
+}
+
+int64_t stage_count(const struct gpu *gpu, enum key key)
+{
+    return key ? *(const fact_number *)fact_of(gpu, &keys[key]) : UNKNOWN;
 }
 
 const char *stage_state(const struct gpu *gpu, enum stage stage)
@@ -33,9 +69,43 @@ const char *stage_state(const struct gpu *gpu, enum stage stage)
 
 bool stage_was_asked(const struct gpu *gpu, enum stage stage)
 {
-    /* Release 1.0.0 saves only the last two keys. */
-    return stage_state(gpu, stage) || (stage == STAGE_TEST && gpu->step) ||
-           (stage == STAGE_MEASURE && gpu->measured == 1);
+    if (stage_state(gpu, stage))
+        return true;
+    /* A snapshot of release 1.0.0 has no states. */
+    return (stage == STAGE_TEST && gpu->step) || (stage == STAGE_MEASURE && gpu->measured == 1);
+}
+
+static bool worker_says_passed(const struct gpu *gpu, enum stage stage)
+{
+    if (stage_state(gpu, stage))
+        return streq(stage_state(gpu, stage), STAGE_PASSED);
+    return stage_was_asked(gpu, stage) && streq(gpu->step, STEP_DONE) && !is_error(gpu->error);
+}
+
+bool covered_less_than(const struct gpu *gpu, enum stage stage, int percent)
+{
+    /* An integrated GPU shares its memory with the host, which keeps half. */
+    if (!(stages[stage].traits & TESTS_ALL_MEMORY) || attr(gpu, ATTR_INTEGRATED) == 1)
+        return false;
+
+    int64_t bytes = stage_count(gpu, stages[stage].bytes);
+    return bytes != UNKNOWN && 100 * (double)bytes < percent * (double)gpu->total_memory;
+}
+
+static bool reached_too_little(const struct gpu *gpu, enum stage stage)
+{
+    if (!(stages[stage].traits & TESTS_UNITS))
+        return covered_less_than(gpu, stage, LEAST_PERCENT_OF_MEMORY);
+
+    /* A unit that ran on only some SMs, as under MPS, is not counted, but it was tested. */
+    bool ran_on_some =
+        gpu->smtest_sms > 0 && gpu->smtest_sms < attr(gpu, ATTR_MULTIPROCESSOR_COUNT);
+    return gpu->smtest_units == 0 && !ran_on_some;
+}
+
+bool stage_passed(const struct gpu *gpu, enum stage stage)
+{
+    return worker_says_passed(gpu, stage) && !reached_too_little(gpu, stage);
 }
 
 enum stage missing_stage(const struct gpu *gpu, const struct stage_list *list)
@@ -46,107 +116,138 @@ enum stage missing_stage(const struct gpu *gpu, const struct stage_list *list)
     return STAGE_NONE;
 }
 
-/* Whether the GPU refused the test, as opposed to running it wrongly. */
-static bool is_busy(const struct gpu *gpu)
+static enum stage stage_in_state(const struct gpu *gpu, const char *state)
 {
-    int64_t mode = attr(gpu, ATTR_COMPUTE_MODE);
-    bool restricted = mode >= COMPUTE_MODE_EXCLUSIVE && mode <= COMPUTE_MODE_EXCLUSIVE_PROCESS;
-    enum call call = failed_call(gpu->error);
+    FOR_EACH_STAGE (stage)
+        if (streq(stage_state(gpu, stage), state))
+            return stage;
+    return STAGE_NONE;
+}
 
-    switch (gpu->error->code) {
-    case CUDA_ERROR_OUT_OF_MEMORY:
-        return true;
-    /* In the default mode these mean that it needs a reset. 101 is the 46 of old drivers. */
-    case CUDA_ERROR_DEVICE_UNAVAILABLE:
-    case CUDA_ERROR_CONTEXT_ALREADY_IN_USE:
-    case CUDA_ERROR_INVALID_DEVICE:
-        return call == CALL_cuCtxCreate_v2 && restricted;
-    case CUDA_ERROR_UNKNOWN: /* what cuda.h promises for this mode */
-        return call == CALL_cuCtxCreate_v2 && mode == COMPUTE_MODE_PROHIBITED;
-    default:
-        return false;
-    }
+enum stage stopped_stage(const struct gpu *gpu)
+{
+    enum stage running = stage_in_state(gpu, STAGE_RUNNING);
+
+    if (running)
+        return running;
+    FOR_EACH_STAGE (stage)
+        if (stage_was_asked(gpu, stage) && !stage_passed(gpu, stage))
+            return stage;
+    return STAGE_NONE;
+}
+
+bool counted_errors(const struct gpu *gpu)
+{
+    FOR_EACH_STAGE (stage)
+        if (stage_count(gpu, stages[stage].errors) > 0)
+            return true;
+    return false;
 }
 
 const char *host_shortage(const struct gpu *gpu)
 {
     const struct worker_error *error = gpu->error;
-    enum call call = failed_call(error);
 
     if (error->shortage)
         return error->shortage;
-    if (error->code == CUDA_ERROR_OUT_OF_MEMORY &&
-        (call == CALL_cuMemAllocHost_v2 || call == CALL_cuInit))
-        return call == CALL_cuInit ? SHORT_OF_MEMORY : "pinned memory";
+    if (error->code == CUDA_ERROR_OUT_OF_MEMORY && failed_call(error) == CALL_cuInit)
+        return SHORT_OF_MEMORY;
+    if (error->code == CUDA_ERROR_OUT_OF_MEMORY && failed_call(error) == CALL_cuMemAllocHost_v2)
+        return "pinned memory";
     /* The same worker had started for the probe, so this is not the GPU's doing. */
-    return error->start_error
-               ? arena_printf("resources to start a worker process (%s)", error->start_error)
-               : NULL;
+    if (error->start_error)
+        return arena_printf("resources to start a worker process (%s)", error->start_error);
+    return NULL;
 }
 
-bool ran_out_of_time(const struct gpu *gpu)
+bool is_awaiting_turn(const struct gpu *gpu)
+{
+    if (stage_in_state(gpu, STAGE_WAITING))
+        return true;
+    /* Its next worker has not started. */
+    return !gpu->error->call || streq(gpu->step, STEP_DONE);
+}
+
+static bool ran_out_of_time(const struct gpu *gpu)
 {
     int64_t silent_ms = gpu->error->silent_ms;
 
-    /* Only these take as long as the user chooses. A step of theirs takes 100 ms or so. */
-    return is_hang(gpu->error) && silent_ms >= 0 && silent_ms < 400 &&
-           (streq(gpu->smtest_stage, STAGE_RUNNING) || streq(gpu->memtest_stage, STAGE_RUNNING) ||
-            streq(gpu->burn_stage, STAGE_RUNNING));
+    if (!is_hang(gpu->error))
+        return false;
+    if (is_awaiting_turn(gpu))
+        return true;
+    /* Only a stage with an amount takes as long as the user chooses. */
+    return stages[stage_in_state(gpu, STAGE_RUNNING)].amount != AMOUNT_NONE && silent_ms >= 0 &&
+           silent_ms < LONGEST_STEP_MS;
 }
 
-bool stage_passed(const struct gpu *gpu, enum stage stage)
-{
-    if (stage_state(gpu, stage))
-        return streq(stage_state(gpu, stage), STAGE_PASSED);
-    return stage_was_asked(gpu, stage) && streq(gpu->step, STEP_DONE) && !is_error(gpu->error);
-}
-
-const char *why_skip_selftest(const struct host *host, const struct gpu *gpu)
+static bool compute_mode_refused(const struct gpu *gpu)
 {
     int64_t mode = attr(gpu, ATTR_COMPUTE_MODE);
 
-    if (mode != 0)
-        return mode == UNKNOWN                   ? "its compute mode is unknown"
-               : mode == COMPUTE_MODE_PROHIBITED ? "the GPU is in prohibited compute mode"
-                                                 : "the GPU is in exclusive compute mode";
-    if (host->cuda_in_use == UNKNOWN)
-        return "cuprobe cannot tell whether another CUDA program is running";
-    return host->cuda_in_use ? "another CUDA program is running" : NULL;
+    if (failed_call(gpu->error) != CALL_cuCtxCreate_v2)
+        return false;
+    switch (gpu->error->code) {
+    /* In the default mode these mean that the GPU needs a reset. 101 is the 46 of old drivers. */
+    case CUDA_ERROR_DEVICE_UNAVAILABLE:
+    case CUDA_ERROR_CONTEXT_ALREADY_IN_USE:
+    case CUDA_ERROR_INVALID_DEVICE:
+        return mode >= COMPUTE_MODE_EXCLUSIVE && mode <= COMPUTE_MODE_EXCLUSIVE_PROCESS;
+    /* cuda.h promises this code for the prohibited mode. */
+    case CUDA_ERROR_UNKNOWN:
+        return mode == COMPUTE_MODE_PROHIBITED;
+    default:
+        return false;
+    }
 }
 
-int64_t peer_rate(const struct gpu *gpu, int peer)
+static enum ending ending_of_error(const struct gpu *gpu)
 {
-    const char *at = or_else(gpu->peer_mbs, "");
-    int64_t slowest = UNKNOWN, index, rate;
-
-    for (; parse_digits(&at, 10, &index) && skip_prefix(&at, ":") && parse_digits(&at, 10, &rate);
-         skip_prefix(&at, ","))
-        if ((peer < 0 || peer == index) && (slowest == UNKNOWN || rate < slowest))
-            slowest = rate;
-    return slowest;
+    if (host_shortage(gpu))
+        return ENDING_HOST_SHORTAGE;
+    if (ran_out_of_time(gpu))
+        return ENDING_OUT_OF_TIME;
+    if (gpu->error->code == CUDA_ERROR_OUT_OF_MEMORY)
+        return ENDING_NO_MEMORY;
+    if (compute_mode_refused(gpu))
+        return ENDING_COMPUTE_MODE;
+    return ENDING_FAILED;
 }
 
-bool counted_errors(const struct gpu *gpu)
+enum ending test_ending(const struct gpu *gpu)
 {
-    return gpu->smtest_errors > 0 || gpu->memtest_errors > 0 || gpu->burn_errors > 0;
+    if (!stage_was_asked(gpu, STAGE_TEST))
+        return ENDING_NOT_RUN;
+    if (counted_errors(gpu))
+        return ENDING_FAILED;
+    if (is_error(gpu->error))
+        return ending_of_error(gpu);
+    if (gpu->memory_in_use != UNKNOWN)
+        return ENDING_MEMORY_IN_USE;
+
+    /* A test passes only if it reported its end, never because no error was seen. */
+    if (!streq(gpu->step, STEP_DONE))
+        return ENDING_FAILED;
+    FOR_EACH_STAGE (stage)
+        if (stage_was_asked(gpu, stage) && !worker_says_passed(gpu, stage))
+            return ENDING_FAILED;
+    return stopped_stage(gpu) ? ENDING_TOO_LITTLE : ENDING_PASSED;
 }
 
 enum test_result test_result(const struct gpu *gpu)
 {
-    if (!stage_was_asked(gpu, STAGE_TEST))
+    switch (test_ending(gpu)) {
+    case ENDING_NOT_RUN:
         return TEST_NOT_RUN;
-    if (is_error(gpu->error) && host_shortage(gpu))
-        return stage_passed(gpu, STAGE_TEST) ? TEST_PASS : TEST_BUSY;
-    if (is_error(gpu->error))
-        return is_busy(gpu) || ran_out_of_time(gpu) ? TEST_BUSY : TEST_FAIL;
-    if (counted_errors(gpu))
+    case ENDING_PASSED:
+        return TEST_PASS;
+    case ENDING_FAILED:
         return TEST_FAIL;
-    if (gpu->memory_in_use != UNKNOWN)
+    case ENDING_HOST_SHORTAGE:
+        return stage_passed(gpu, STAGE_TEST) ? TEST_PASS : TEST_BUSY;
+    default:
         return TEST_BUSY;
-    FOR_EACH_STAGE (stage)
-        if (stage_was_asked(gpu, stage) && !stage_passed(gpu, stage))
-            return TEST_FAIL;
-    return streq(gpu->step, STEP_DONE) ? TEST_PASS : TEST_FAIL;
+    }
 }
 
 const char *test_result_name(enum test_result result)
@@ -155,4 +256,27 @@ const char *test_result_name(enum test_result result)
         [TEST_PASS] = "pass", [TEST_FAIL] = "fail", [TEST_BUSY] = "busy"};
 
     return names[result];
+}
+
+bool was_tested(const struct gpu *gpu)
+{
+    return stage_passed(gpu, STAGE_TEST) || test_ending(gpu) == ENDING_FAILED;
+}
+
+int64_t peer_rate(const struct gpu *gpu, int peer)
+{
+    const char *at = or_else(gpu->peer_mbs, "");
+    int64_t slowest = UNKNOWN, index, rate;
+
+    while (parse_digits(&at, 10, &index) && skip_prefix(&at, ":") && parse_digits(&at, 10, &rate)) {
+        if (peer == ANY_PEER || peer == index)
+            slowest = slowest == UNKNOWN ? rate : MIN(slowest, rate);
+        skip_prefix(&at, ",");
+    }
+    return slowest;
+}
+
+int64_t slowest_peer_rate(const struct gpu *gpu)
+{
+    return peer_rate(gpu, ANY_PEER);
 }

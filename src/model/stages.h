@@ -5,77 +5,136 @@
 #include "model/host.h"
 #include "model/query.h"
 
+/* How a stage on one GPU is timed against those on the others. */
 enum sharing {
     SHARING_SHARED,   /* it starts at once, whatever the other GPUs do */
     SHARING_ALONE,    /* it needs the links to itself, so GPUs take turns */
     SHARING_TOGETHER, /* all GPUs start it at the same time */
-    SHARING_PEERS,    /* it needs the other GPUs too, so it comes last, in a worker of its own */
+    SHARING_PEERS,    /* it needs the other GPUs too; only the last row may have this */
 };
 
 enum stage_trait {
-    IS_IN_HEALTH = 1 << 0,     /* --health runs it where that can harm no job */
-    IS_IN_EVERY_FULL = 1 << 1, /* a saved --health=full is incomplete without it */
-    NEEDS_FLAG = 1 << 2,       /* naming one of its fields does not start it */
-    NEEDS_IDLE_GPU = 1 << 3,
+    IS_IN_HEALTH = 1 << 0, /* --health runs it where that can harm no job */
+    /* A saved --health=full is incomplete without it. A new test must not have this trait, since
+     * earlier snapshots lack the test; --health=full still runs it. */
+    IS_IN_EVERY_FULL = 1 << 1,
+    NEEDS_FLAG = 1 << 2,      /* naming one of its fields does not start it */
+    NEEDS_IDLE_GPU = 1 << 3,  /* it does not run on a GPU whose memory is in use */
+    NEEDS_CARD = 1 << 4,      /* it uses facts of the GPU's card, so the PCI bus is read first */
+    NEEDS_NEAR_CPUS = 1 << 5, /* its worker runs on the CPUs nearest to the GPU */
+
+    TESTS_UNITS = 1 << 6,      /* it proves nothing unless the kernel of some unit compiles */
+    TESTS_ALL_MEMORY = 1 << 7, /* it proves too little unless it covers most of the memory */
+    DRAWS_FULL_POWER = 1 << 8,
 };
 
-/* The values of a stage's key. The supervisor writes the first, and the worker the others. */
+/* What the argument of a stage's flag counts. */
+enum amount { AMOUNT_NONE, AMOUNT_PASSES, AMOUNT_MS };
+
+struct stage_info {
+    const char *name;
+    enum key key; /* of its state */
+    enum sharing sharing;
+    unsigned traits;
+    enum amount amount;
+    int64_t default_amount;
+
+    /* Its budget is the first, plus the second for each unit of its amount. Other GPUs wait for a
+     * stage only that long, and the budgets make the default deadline. */
+    int64_t budget_ms, unit_ms;
+
+    /* The keys of the errors that it found, and of the SMs and bytes that it reached; or 0. */
+    enum key errors, sms, bytes;
+};
+
+extern const struct stage_info stages[STAGE_COUNT];
+
+/* The states of a stage. The supervisor writes the first, and the worker the others. */
 #define STAGE_ASKED "asked"
 #define STAGE_WAITING "waiting"
 #define STAGE_RUNNING "running"
 #define STAGE_PASSED "passed"
 
-/* The step that follows the last stage. */
+/* The step before a worker's first, and the one after its last stage. */
+#define STEP_START "start"
 #define STEP_DONE "done"
 
-extern const struct stage_info {
-    const char *name;
-    enum key key;
-    enum sharing sharing;
-    unsigned traits;
-    int64_t default_amount, budget_ms, unit_ms;
-} stages[STAGE_COUNT];
+static inline bool needs_peers(enum stage stage)
+{
+    return stages[stage].sharing == SHARING_PEERS;
+}
 
 static inline bool takes_turns(enum stage stage)
 {
-    return stages[stage].sharing == SHARING_ALONE || stages[stage].sharing == SHARING_PEERS;
+    return stages[stage].sharing == SHARING_ALONE || needs_peers(stage);
 }
 
-static inline bool health_runs(enum health_level level, enum stage stage)
-{
-    return level == HEALTH_FULL || (level && stages[stage].traits & IS_IN_HEALTH);
-}
+bool health_runs(enum health_level level, enum stage stage);
 
+/* Every other stage brings the self-test with it. */
 void stage_list_add(struct stage_list *list, enum stage stage);
+
+/* Whether some stage of the list has the trait. */
+bool stages_have(const struct stage_list *list, enum stage_trait trait);
+
 int64_t stage_budget(const struct stage_list *list, enum stage stage);
 
-const char *stage_state(const struct gpu *gpu, enum stage stage);
+/* What to type for that amount of the stage: "--burn 10", "--memtest=4"; for 0, just the flag. */
+const char *stage_flag(enum stage stage, int64_t amount);
 
+/* The GPU's number under one of the keys of a stage_info, or UNKNOWN. */
+int64_t stage_count(const struct gpu *gpu, enum key key);
+
+const char *stage_state(const struct gpu *gpu, enum stage stage);
 bool stage_was_asked(const struct gpu *gpu, enum stage stage);
+
+/* A stage has passed only if the worker said so, and it reached enough of the GPU. */
+bool stage_passed(const struct gpu *gpu, enum stage stage);
+
+/* Whether a stage that TESTS_ALL_MEMORY covered less than that share of a discrete GPU's memory. */
+bool covered_less_than(const struct gpu *gpu, enum stage stage, int percent);
 
 /* The first stage of the list that was not asked of the GPU, or STAGE_NONE. */
 enum stage missing_stage(const struct gpu *gpu, const struct stage_list *list);
 
-/* A stage has passed only if the worker said so, never because no error was seen. */
-bool stage_passed(const struct gpu *gpu, enum stage stage);
+/* The stage that was running when the GPU's tests stopped; or else the first that was asked for and
+ * has not passed; or STAGE_NONE. */
+enum stage stopped_stage(const struct gpu *gpu);
+
+/* How a GPU's tests ended, all stages together. */
+enum ending {
+    ENDING_NOT_RUN,
+    ENDING_PASSED,
+    ENDING_FAILED,
+
+    /* These leave open whether the GPU is sound. */
+    ENDING_HOST_SHORTAGE,
+    ENDING_OUT_OF_TIME,   /* the deadline stopped a test that was working, or awaiting its turn */
+    ENDING_NO_MEMORY,     /* the driver had none to give */
+    ENDING_COMPUTE_MODE,  /* the GPU's mode allowed no context */
+    ENDING_MEMORY_IN_USE, /* the worker saw a job's memory, and left the GPU alone */
+    ENDING_TOO_LITTLE,    /* a stage found no error, but reached too little of the GPU */
+};
+enum ending test_ending(const struct gpu *gpu);
+
+/* The same, as the field test has it. */
+enum test_result { TEST_NOT_RUN, TEST_PASS, TEST_FAIL, TEST_BUSY };
+enum test_result test_result(const struct gpu *gpu);
+const char *test_result_name(enum test_result result);
+
+/* Whether the self-test gave a verdict on the GPU, good or bad. */
+bool was_tested(const struct gpu *gpu);
+
+/* Of a GPU whose tests the deadline stopped: whether none of them was running. */
+bool is_awaiting_turn(const struct gpu *gpu);
+
+bool counted_errors(const struct gpu *gpu);
 
 /* What the host lacked, if that is why the GPU's tests stopped; or NULL. */
 const char *host_shortage(const struct gpu *gpu);
 
-/* Whether the deadline stopped a test that was making progress. */
-bool ran_out_of_time(const struct gpu *gpu);
-
-/* Why --health takes no context on the GPU, whose half a GiB could fail a job; or NULL. */
-const char *why_skip_selftest(const struct host *host, const struct gpu *gpu);
-
-/* The rate of the copy to a peer in MB/s, or with -1 that of the slowest; or UNKNOWN. */
+/* The rate of the copy to that peer, or of the slowest such copy, in MB/s; or UNKNOWN. */
 int64_t peer_rate(const struct gpu *gpu, int peer);
-
-bool counted_errors(const struct gpu *gpu);
-
-/* The outcome of all of a GPU's stages together. */
-enum test_result { TEST_NOT_RUN, TEST_PASS, TEST_FAIL, TEST_BUSY };
-enum test_result test_result(const struct gpu *gpu);
-const char *test_result_name(enum test_result result);
+int64_t slowest_peer_rate(const struct gpu *gpu);
 
 #endif

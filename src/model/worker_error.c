@@ -30,9 +30,10 @@ static const struct named signals[] = {
 
 static const char *name_of(const struct named *table, int64_t number)
 {
-    while (table->name && table->number != number)
-        table++;
-    return table->name;
+    for (; table->name; table++)
+        if (table->number == number)
+            return table->name;
+    return NULL;
 }
 
 static const char *number_and_name(const struct named *table, int64_t number)
@@ -77,10 +78,12 @@ enum call failed_call(const struct worker_error *error)
 #include "hardware/cuda_calls.def"
     };
 
-    for (enum call call = 0; error->call && call < CALL_COUNT; call++)
+    if (!error->call)
+        return CALL_NONE;
+    for (enum call call = 0; call < CALL_COUNT; call++)
         if (streq(error->call, names[call]))
             return call;
-    return error->call ? CALL_OTHER : CALL_NONE;
+    return CALL_OTHER;
 }
 
 bool is_hang(const struct worker_error *error)
@@ -91,6 +94,11 @@ bool is_hang(const struct worker_error *error)
 bool is_crash(const struct worker_error *error)
 {
     return error->signal != UNKNOWN || error->exit_status != UNKNOWN;
+}
+
+bool was_killed(const struct worker_error *error)
+{
+    return error->signal == SIGKILL || error->signal == SIGTERM;
 }
 
 bool is_error(const struct worker_error *error)

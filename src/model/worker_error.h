@@ -12,9 +12,14 @@
 #define SHORT_OF_ADDRESSES "address space (ulimit -v)"
 #define SHORT_OF_MEMORY "memory"
 
+/* The values of wrong_in. */
+#define IN_HOST_COPY "host_copy"
+#define IN_PEER_COPY "peer_copy"
+
 bool is_error(const struct worker_error *error);
 bool is_hang(const struct worker_error *error);
 bool is_crash(const struct worker_error *error);
+bool was_killed(const struct worker_error *error); /* by a signal that only others send */
 enum call failed_call(const struct worker_error *error);
 
 /* The code's name in cuda.h, or NULL. The stub library and old drivers cannot be asked for it. */

@@ -1,3 +1,8 @@
+/*
+ * A child has two pipes to the supervisor: one for its snapshot lines, and one that takes the place
+ * of its stdio, for whatever the driver prints. children_poll reads them all, and loads each line
+ * into the host as it comes, so a child that hangs or crashes later loses nothing that it has sent.
+ */
 #include "supervisor/child.h"
 
 #include <errno.h>
@@ -20,7 +25,8 @@ struct child {
     int pipes[PIPES]; /* -1 once closed */
     struct loader loader;
     const struct worker_error **error;
-    bool started, finished, answered;
+    bool started, finished; /* it has sent its first line, and its closing line */
+    bool answered;
     int64_t last_heard;
     char pending[8 * MAX_LINE + 1]; /* the part of a line that has come so far */
     size_t pending_length;
@@ -53,6 +59,7 @@ static void close_child(struct child *child)
     close_pipe(&child->pipes[LINES]);
     close_pipe(&child->pipes[OUTPUT]);
     load_finish(&child->loader);
+    /* A child names each call before making it, and that name is of no use after a success. */
     if (!is_error(*child->error))
         *child->error = &blank_worker_error;
     else if (child->output.length && child->started)
@@ -76,14 +83,26 @@ static void run_in_child(int lines, int output, void (*body)(const void *), cons
     _exit(0);
 }
 
+static const char *shortage_of(int reason)
+{
+    switch (reason) {
+    case EAGAIN:
+        return SHORT_OF_PROCESSES;
+    case ENOMEM:
+        return SHORT_OF_MEMORY;
+    default:
+        return SHORT_OF_DESCRIPTORS;
+    }
+}
+
 struct child *child_start(struct host *host, const struct worker_error **error,
                           void (*body)(const void *argument), const void *argument)
 {
     int lines[2] = {-1, -1}, output[2] = {-1, -1};
     struct process *process = NULL;
+    bool has_pipes = pipe2(lines, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0;
 
-    if (pipe2(lines, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0 &&
-        process_fork(&process) == 0) {
+    if (has_pipes && process_fork(&process) == 0) {
         close(lines[0]);
         close(output[0]);
         run_in_child(lines[1], output[1], body, argument);
@@ -98,9 +117,7 @@ struct child *child_start(struct host *host, const struct worker_error **error,
         close_pipe(&lines[0]);
         close_pipe(&output[0]);
         why->start_error = arena_printf("no new process: %s", strerror(reason));
-        why->shortage = reason == EAGAIN   ? SHORT_OF_PROCESSES
-                        : reason == ENOMEM ? SHORT_OF_MEMORY
-                                           : SHORT_OF_DESCRIPTORS;
+        why->shortage = shortage_of(reason);
         return NULL;
     }
 
@@ -115,46 +132,64 @@ struct child *child_start(struct host *host, const struct worker_error **error,
     return child;
 }
 
-static void load_pending(struct child *child, size_t added)
+static void load_text(struct child *child, const char *text)
 {
-    char *start = child->pending, *end = start + child->pending_length + added;
     struct line line;
 
-    for (char *newline; (newline = memchr(start, '\n', (size_t)(end - start)));
-         start = newline + 1) {
+    while (line_next(&text, &line)) {
+        if (!line.whole)
+            return;
+        load_line(&child->loader, &line);
+        child->started = true;
+        child->finished |= line.record == RECORD_END;
+    }
+}
+
+/* Like read. It loads each line that is now whole, and keeps the rest pending. */
+static ssize_t read_lines(struct child *child)
+{
+    char *start = child->pending, *end = start + child->pending_length, *newline;
+    ssize_t size = read(child->pipes[LINES], end, sizeof child->pending - child->pending_length);
+
+    if (size <= 0)
+        return size;
+    end += size;
+    while ((newline = memchr(start, '\n', (size_t)(end - start)))) {
         *newline = '\0';
-        for (const char *cursor = start; line_next(&cursor, &line) && line.whole;) {
-            load_line(&child->loader, &line);
-            child->started = true;
-            child->finished |= line.record == RECORD_END;
-        }
+        load_text(child, start);
+        start = newline + 1;
     }
     child->last_heard = now_ms();
     /* Only a driver that writes to descriptors not its own can make a line this long. */
     child->pending_length = end - start > MAX_LINE ? 0 : (size_t)(end - start);
     memmove(child->pending, start, child->pending_length);
+    return size;
+}
+
+/* Like read. It keeps the start of the output. */
+static ssize_t read_output(struct child *child)
+{
+    char output[4096];
+    ssize_t size = read(child->pipes[OUTPUT], output, sizeof output);
+
+    if (size > 0)
+        strbuf_add(&child->output, output, MIN((size_t)size, KEPT_OUTPUT - child->output.length));
+    return size;
 }
 
 /* Reads what is there, but not for ever: a driver may print without end. */
 static void drain(struct child *child, int which)
 {
-    char output[4096];
+    if (child->pipes[which] < 0)
+        return;
+    for (int i = 0; i < READS_AT_A_TIME; i++) {
+        ssize_t size = which == LINES ? read_lines(child) : read_output(child);
 
-    for (int i = 0; i < READS_AT_A_TIME && child->pipes[which] >= 0; i++) {
-        ssize_t size = which == OUTPUT
-                           ? read(child->pipes[OUTPUT], output, sizeof output)
-                           : read(child->pipes[LINES], child->pending + child->pending_length,
-                                  sizeof child->pending - child->pending_length);
-
-        if (size < 0 && (errno == EAGAIN || errno == EINTR))
-            return;
-        if (size <= 0)
+        if (size > 0)
+            continue;
+        if (size == 0 || (errno != EAGAIN && errno != EINTR))
             close_pipe(&child->pipes[which]);
-        else if (which == LINES)
-            load_pending(child, (size_t)size);
-        else
-            strbuf_add(&child->output, output,
-                       MIN((size_t)size, KEPT_OUTPUT - child->output.length));
+        return;
     }
 }
 
@@ -173,7 +208,7 @@ static void record_death(struct child *child, int status)
 
 static void poll_child(struct child *child)
 {
-    /* Asked first, so that the reads below get all that a dead child wrote. */
+    /* This is asked first, so that the reads below get all that a dead child wrote. */
     bool dead = process_has_ended(child->process);
 
     drain(child, LINES);
@@ -194,11 +229,12 @@ void children_poll(int64_t until)
             if (children[i]->pipes[j] >= 0)
                 fds[count++] = (struct pollfd){children[i]->pipes[j], POLLIN, 0};
     processes_poll(fds, count, until);
-    for (size_t i = 0; i < child_count; i++)
-        if (!children[i]->answered)
-            poll_child(children[i]);
-        else
+    for (size_t i = 0; i < child_count; i++) {
+        if (children[i]->answered)
             process_has_ended(children[i]->process);
+        else
+            poll_child(children[i]);
+    }
 }
 
 bool child_has_answered(const struct child *child)
@@ -217,15 +253,28 @@ void child_signal(const struct child *child, int number)
         kill(child->process->pid, number);
 }
 
+void child_kill(const struct child *child)
+{
+    if (child)
+        process_kill(child->process);
+}
+
+/* It looks once even if the time has already come. */
+static bool answers_by(const struct child *child, int64_t until)
+{
+    while (!child->answered) {
+        bool is_last_look = now_ms() >= until;
+
+        children_poll(until);
+        if (is_last_look)
+            break;
+    }
+    return child->answered;
+}
+
 void child_finish(struct child *child, int64_t until, int64_t timeout_ms)
 {
-    if (!child)
-        return;
-    for (bool last_look = false; !child->answered && !last_look;) {
-        last_look = now_ms() >= until;
-        children_poll(until);
-    }
-    if (child->answered)
+    if (!child || answers_by(child, until))
         return;
     process_kill(child->process);
     if (!is_error(*child->error)) {
@@ -235,4 +284,18 @@ void child_finish(struct child *child, int64_t until, int64_t timeout_ms)
         error->silent_ms = child->started ? now_ms() - child->last_heard : UNKNOWN;
     }
     close_child(child);
+}
+
+bool other_children_end_by(const struct child *child, int64_t until)
+{
+    for (size_t i = 0; i < child_count; i++) {
+        if (children[i] == child)
+            continue;
+        while (!process_has_ended(children[i]->process)) {
+            if (now_ms() >= until)
+                return false;
+            children_poll(until);
+        }
+    }
+    return true;
 }

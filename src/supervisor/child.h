@@ -17,11 +17,18 @@ struct child *child_start(struct host *host, const struct worker_error **error,
 /* Sleeps until some child writes or ends, or until then, and loads what all have written. */
 void children_poll(int64_t until);
 
+/* A child has answered once it has sent its closing line, died, or been given up on. */
 bool child_has_answered(const struct child *child);
 bool child_has_ended(const struct child *child);
 void child_signal(const struct child *child, int number);
 
+/* The child may be NULL in these two. */
+void child_kill(const struct child *child);
+
 /* Waits for the child until then. One that has not answered is killed, and has timed out. */
 void child_finish(struct child *child, int64_t until, int64_t timeout_ms);
+
+/* Waits until all children but this one have ended. Returns false if some had not by then. */
+bool other_children_end_by(const struct child *child, int64_t until);
 
 #endif

@@ -2,10 +2,12 @@
 #include "base/clock.h"
 #include "model/card.h"
 #include "model/machine.h"
+#include "model/stages.h"
 #include "model/worker_error.h"
 #include "supervisor/child.h"
 #include "supervisor/live.h"
 #include "sysinfo/sysinfo.h"
+#include "worker/worker.h"
 
 enum {
     GRACE_MS = 500,     /* for the evidence of a hang, which has used up the deadline */
@@ -16,7 +18,16 @@ enum {
         PARTS_OF_CARDS | PART_MODULES | PART_LOG | PART_SURROUNDINGS | PART_SETUP | PART_DEVNODES,
 };
 
+_Static_assert(LAST_LOOK_SIGNAL == START_SIGNAL, "a child starts with only this signal blocked");
+
+/* The answer can do without the bus reader and the watch, so nothing reads their errors. */
 static const struct worker_error *bus_reader_error = &blank_worker_error;
+static const struct worker_error *watch_error = &blank_worker_error;
+
+static int64_t end_of_patience(const struct live *live)
+{
+    return MIN(live->deadline, now_ms() + PATIENCE_MS);
+}
 
 /* Returns how the child failed, or NULL. */
 static const struct worker_error *read_parts(struct host *host, unsigned parts,
@@ -39,61 +50,116 @@ struct child *start_sysinfo(struct host *host, const struct live *live)
     struct sysinfo_request request = {.sysroot = live->sysroot, .host = host, .parts = PART_BUS};
 
     /* This comes before the probe, which would count as a user itself. */
-    if (live->health || live->stages.has[STAGE_MEMTEST] || live->stages.has[STAGE_BURN]) {
-        read_parts(host, PART_USERS, NULL, MIN(live->deadline, now_ms() + PATIENCE_MS), live);
+    if (live->health || stages_have(&live->stages, NEEDS_IDLE_GPU)) {
+        read_parts(host, PART_USERS, NULL, end_of_patience(live), live);
         host->sysinfo_cut = UNKNOWN;
     }
-    /* cuInit takes a hundred times as long, so this costs no time. */
     if (!(live->query.fetch & FETCH_INIT) || live->query.fetch & FETCH_BUS)
         return NULL;
+    /* cuInit takes a hundred times as long as this child, so it costs no time. */
     return child_start(host, &bus_reader_error, sysinfo_main, &request);
 }
 
 /* Whether a card may be dead. Those of them whose nodes are worth opening go into the list. */
 static bool find_suspects(const struct host *host, bool has_cuda, struct strvec *addresses)
 {
-    bool any = false;
+    bool has_dead_link = false;
 
-    for (size_t i = 0; i < host->card_count && !is_wsl(host) && !is_tegra(host); i++) {
+    if (is_wsl(host) || is_tegra(host))
+        return false;
+    for (size_t i = 0; i < host->card_count; i++) {
         const struct card *card = host->cards[i];
 
-        if (!card_is_physical_gpu(card) || card_gpu(host, card) || !card_is_for_cuda(card))
+        if (!card_is_physical_gpu(card) || !card_is_for_cuda(card) || card_gpu(host, card))
             continue;
         if (has_cuda && !environment_may_hide(host, card))
             strvec_push(addresses, card->address);
-        any |= addresses->count || link_reads_dead(card);
+        has_dead_link |= link_reads_dead(card);
     }
-    return any;
+    return addresses->count || has_dead_link;
 }
 
 static unsigned parts_needed(unsigned fetch)
 {
-    return (fetch & FETCH_KERNEL ? PART_MODULES : 0U) | (fetch & FETCH_BUS ? PARTS_OF_CARDS : 0U) |
-           (fetch & FETCH_LOG ? PART_LOG | PART_SURROUNDINGS : 0U);
+    unsigned parts = 0;
+
+    if (fetch & FETCH_KERNEL)
+        parts |= PART_MODULES;
+    if (fetch & FETCH_BUS)
+        parts |= PARTS_OF_CARDS;
+    if (fetch & FETCH_LOG)
+        parts |= PART_LOG | PART_SURROUNDINGS;
+    return parts;
+}
+
+static void read_why_cuda_fails(struct host *host, const struct live *live)
+{
+    unsigned parts = EVERY_PART;
+    /* A hang has used up the deadline, and leaves only the grace. */
+    int64_t until = is_hang(host->error) ? 0 : live->deadline;
+
+    /* Opening a node can stall a GPU, so it is done only to explain an error code. */
+    if (host->error->code == UNKNOWN)
+        parts &= ~(unsigned)PART_DEVNODES;
+    read_parts(host, parts, NULL, until, live);
+}
+
+/* Returns whether all of it was read. */
+static bool read_what_is_needed(struct host *host, int64_t soon, const struct live *live)
+{
+    unsigned parts = parts_needed(live->query.fetch);
+
+    if (!parts)
+        return true;
+
+    const struct worker_error *error =
+        read_parts(host, parts, NULL, live->of_cards ? soon : live->deadline, live);
+    if (!error)
+        return true;
+    /* Once the bus has been read, --cards has an answer without the module. */
+    if (live->of_cards && host->bus_devices != UNKNOWN)
+        return false;
+    host->error = error;
+    error_edit(&host->error)->call = SYSINFO_CALL;
+    return false;
 }
 
 void gather_evidence(struct host *host, struct child *bus_reader, const struct live *live)
 {
-    unsigned fetch = live->query.fetch, parts = parts_needed(fetch);
-    int64_t soon = MIN(live->deadline, now_ms() + PATIENCE_MS);
+    unsigned fetch = live->query.fetch;
+    int64_t soon = end_of_patience(live);
     struct strvec suspects = {0};
 
     child_finish(bus_reader, now_ms() + GRACE_MS, live->timeout_ms);
     if (is_error(host->error) || host->device_count == 0 || host->libcuda_off_path == 1) {
-        parts = host->error->code != UNKNOWN ? EVERY_PART : EVERY_PART & ~(unsigned)PART_DEVNODES;
-        read_parts(host, parts, NULL, is_hang(host->error) ? 0 : live->deadline, live);
+        read_why_cuda_fails(host, live);
         return;
     }
-
-    const struct worker_error *error =
-        parts ? read_parts(host, parts, NULL, live->of_cards ? soon : live->deadline, live) : NULL;
-    /* Once the bus has been read, --cards has an answer without the module. */
-    if (error && !(live->of_cards && host->bus_devices != UNKNOWN)) {
-        host->error = error;
-        error_edit(&host->error)->call = SYSINFO_CALL;
-    }
-    if (!error && (fetch & FETCH_INIT || live->of_cards) &&
-        find_suspects(host, fetch & FETCH_INIT, &suspects))
-        read_parts(host, (EVERY_PART & ~parts) | PART_BUS, &suspects,
+    if (!read_what_is_needed(host, soon, live) || !(fetch & FETCH_INIT || live->of_cards))
+        return;
+    if (find_suspects(host, fetch & FETCH_INIT, &suspects))
+        read_parts(host, (EVERY_PART & ~parts_needed(fetch)) | PART_BUS, &suspects,
                    fetch & FETCH_LOG ? live->deadline : soon, live);
+}
+
+struct child *start_watch(struct host *host, const struct live *live)
+{
+    struct sysinfo_request request = {.sysroot = live->sysroot};
+
+    return child_start(host, &watch_error, watch_cuda_users, &request);
+}
+
+void finish_watch(struct child *watch, const struct live *live)
+{
+    if (!watch)
+        return;
+
+    /* A worker that is stuck would count as a program that cannot be seen, so then there is no last
+     * look. */
+    if (other_children_end_by(watch, MAX(end_of_patience(live), now_ms() + GRACE_MS))) {
+        child_signal(watch, LAST_LOOK_SIGNAL);
+        child_finish(watch, MAX(end_of_patience(live), now_ms() + GRACE_MS), live->timeout_ms);
+    } else {
+        child_finish(watch, now_ms(), live->timeout_ms);
+    }
 }

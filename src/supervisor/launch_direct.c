@@ -1,5 +1,5 @@
 /* The dynamic build can load libcuda itself, so the child just calls the worker. */
-#include "supervisor/launch.h"
+#include "supervisor/live.h"
 #include "worker/worker.h"
 
 void launch_worker(const void *argument)

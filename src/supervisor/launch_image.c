@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "supervisor/launch.h"
+#include "supervisor/live.h"
 #include "worker/worker.h"
 
 /* From linux/memfd.h and linux/fcntl.h, which may be older than these or absent. */

@@ -1,16 +1,22 @@
+/*
+ * The order of a live run: who uses the GPUs, the probe, the evidence, and the GPU tests.
+ *
+ * The first process to call cuInit pays about 100 ms more than the others, and the last to leave
+ * about 30. So if tests follow, the probe stays until their workers have started.
+ */
 #include "supervisor/live.h"
 
 #include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/map.h"
 #include "model/worker_error.h"
 #include "supervisor/child.h"
-#include <time.h>
 
 static const char *short_host_name(void)
 {
@@ -42,36 +48,54 @@ static struct host *stamp_new_host(const struct live *live)
     return host;
 }
 
-static void probe_driver(struct host *host, struct launch *launch, const struct live *live)
+static struct child *run_probe(struct host *host, const struct launch *launch,
+                               const struct live *live)
 {
-    child_finish(child_start(host, &host->error, launch_worker, launch), live->deadline,
-                 live->timeout_ms);
+    struct child *probe = child_start(host, &host->error, launch_worker, launch);
+
+    child_finish(probe, live->deadline, live->timeout_ms);
+    return probe;
+}
+
+/* Returns the probe, which has answered; or NULL if it could not be forked. */
+static struct child *probe_driver(struct host *host, struct launch *launch, const struct live *live)
+{
+    struct child *probe = run_probe(host, launch, live);
 
     /* A seccomp filter may answer memfd_create by killing, and not with an error. */
-    if (host->error->start_error && host->error->signal == SIGSYS && !launch->avoid_memfd) {
+    if (host->error->start_error && host->error->signal == SIGSYS) {
         host->error = &blank_worker_error;
         launch->avoid_memfd = true;
-        probe_driver(host, launch, live);
+        probe = run_probe(host, launch, live);
     }
-    for (int64_t index = 0; index < MIN(host->device_count, MAX_GPUS) && !is_error(host->error);
-         index++)
+    if (is_error(host->error))
+        return probe;
+
+    /* A GPU of which nothing was asked needs its record too. */
+    for (int64_t index = 0; index < MIN(host->device_count, MAX_GPUS); index++)
         host_gpu(host, (size_t)index);
+    return probe;
 }
 
 const struct host *live_snapshot(const struct live *live)
 {
     struct host *host = stamp_new_host(live);
-    struct launch launch = {live->query, live->libcuda, false};
+    struct launch launch = {.query = live->query, .libcuda = live->libcuda};
+    bool has_tests = live->stages.has[STAGE_TEST] || live->health;
+    struct child *probe = NULL;
 
     discount_stops(true);
 
     struct child *bus_reader = start_sysinfo(host, live);
 
+    launch.query.keeps_cuda_started = has_tests;
     if (live->query.fetch & FETCH_LIBRARY)
-        probe_driver(host, &launch, live);
+        probe = probe_driver(host, &launch, live);
     gather_evidence(host, bus_reader, live);
-    if ((live->stages.has[STAGE_TEST] || live->health) && !is_error(host->error))
-        schedule_stages(host, launch, live);
+    if (has_tests && !is_error(host->error))
+        schedule_stages(host, launch, probe, live);
+    if (has_tests)
+        child_kill(probe);
     discount_stops(false);
     return host;
 }

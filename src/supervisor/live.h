@@ -3,7 +3,6 @@
 #define SUPERVISOR_LIVE_H
 
 #include "model/selector.h"
-#include "supervisor/launch.h"
 
 struct live {
     struct query query;
@@ -23,13 +22,36 @@ struct live {
 
 const struct host *live_snapshot(const struct live *live);
 
+/* The rest of this file is for the files of this folder. */
+
+struct child;
+
+struct launch {
+    struct query query;
+    char *libcuda; /* or NULL */
+    bool avoid_memfd;
+};
+
+/*
+ * A body for child_start, whose argument is a struct launch. It turns the child into the worker.
+ * A build has either that of launch_image.c or that of launch_direct.c.
+ */
+_Noreturn void launch_worker(const void *argument);
+
 /* Reads what must come before the probe, and counts the cards beside it. May return NULL. */
 struct child *start_sysinfo(struct host *host, const struct live *live);
 
 /* Reads what the query needs of the system, and more if CUDA has failed or lacks a card. */
 void gather_evidence(struct host *host, struct child *bus_reader, const struct live *live);
 
-/* Runs the stages on the selected GPUs, each GPU in a worker of its own. */
-void schedule_stages(struct host *host, struct launch launch, const struct live *live);
+/* Starts to watch for other CUDA programs beside the workers. May return NULL. */
+struct child *start_watch(struct host *host, const struct live *live);
+
+/* Ends that watch, with a last look once the workers have gone. */
+void finish_watch(struct child *watch, const struct live *live);
+
+/* Runs the stages on the selected GPUs, and kills the probe once the workers no longer need it. */
+void schedule_stages(struct host *host, struct launch launch, struct child *probe,
+                     const struct live *live);
 
 #endif

@@ -8,7 +8,7 @@
 #include "base/strbuf.h"
 
 /* Two workers for each GPU, and a few for the probe and for sysinfo. */
-enum { MAX_PROCESSES = 2 * MAX_GPUS + 8 };
+enum { MAX_PROCESSES = 2 * MAX_GPUS + 16 };
 
 struct process {
     pid_t pid;

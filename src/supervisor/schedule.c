@@ -1,10 +1,24 @@
-/* Starts a worker for each GPU under test, and decides when each may start its next stage. */
+/*
+ * Runs the GPU tests. Each GPU under test is a job with a worker of its own, so that one that hangs
+ * or crashes hides no other.
+ *
+ * A worker makes its context, and before each stage says "waiting" and sleeps until START_SIGNAL.
+ * The loop in run_jobs wakes whenever a worker writes, and starts each awaited stage that no other
+ * job holds up. The stage's sharing decides who holds it up. A job holds up the others only until
+ * it is due, so a hang delays them by no more than that.
+ *
+ * A stage that needs the peers gets a second worker, once the first workers of all GPUs have ended.
+ *
+ * Two more children run beside the workers. The probe keeps CUDA started until no worker has that
+ * ahead of it. The watch looks for other programs, which could explain a low rate or full memory.
+ */
 #include <sched.h>
 #include <stdio.h>
 
 #include "base/clock.h"
 #include "base/str.h"
 #include "model/stages.h"
+#include "model/users.h"
 #include "model/worker_error.h"
 #include "supervisor/child.h"
 #include "supervisor/live.h"
@@ -15,9 +29,9 @@ enum { PROGRESS_MS = 100 };
 struct job {
     struct gpu *gpu;
     const struct card *card;
-    struct child *child;
-    enum stage started; /* the last that it was told to start */
-    int64_t due;        /* from then on, the others no longer wait for it */
+    struct child *child; /* its latest worker, or NULL */
+    enum stage started;  /* the last stage that it was told to start */
+    int64_t due;         /* from then on, the others no longer wait for it */
 };
 
 struct schedule {
@@ -25,31 +39,49 @@ struct schedule {
     struct host *host;
     struct launch launch;
     struct stage_list stages;
+    struct child *probe; /* NULL once it has been killed */
     struct job jobs[MAX_GPUS];
-    size_t count, forked; /* the first so many have had their worker */
-    size_t latest;        /* the job that was last told to start */
+    size_t count;
+    size_t forked; /* the first so many jobs have had their worker */
+
+    const struct job *latest, *shown; /* the last to start a stage, and the last in the progress */
+    int64_t next_progress;
 };
+
+static bool has_stage_with(const struct schedule *schedule, enum sharing sharing)
+{
+    FOR_EACH_STAGE (stage)
+        if (schedule->stages.has[stage] && stages[stage].sharing == sharing)
+            return true;
+    return false;
+}
 
 static bool is_active(const struct job *job)
 {
     return job->child && !child_has_answered(job->child);
 }
 
+/* Whether the job's latest worker has ended without a failure. */
 static bool has_passed_so_far(const struct job *job)
 {
     return job->child && !is_active(job) && streq(job->gpu->step, STEP_DONE) &&
            !is_error(job->gpu->error);
 }
 
+static bool awaits(const struct job *job, enum stage stage)
+{
+    const char *state = stage_state(job->gpu, stage);
+
+    if (needs_peers(stage))
+        return state && has_passed_so_far(job);
+    return is_active(job) && streq(state, STAGE_WAITING);
+}
+
 static enum stage awaited_stage(const struct job *job)
 {
-    for (enum stage stage = job->started + 1; stage < STAGE_COUNT; stage++) {
-        const char *state = stage_state(job->gpu, stage);
-
-        if (stages[stage].sharing == SHARING_PEERS ? state && has_passed_so_far(job)
-                                                   : is_active(job) && streq(state, STAGE_WAITING))
+    for (enum stage stage = job->started + 1; stage < STAGE_COUNT; stage++)
+        if (awaits(job, stage))
             return stage;
-    }
     return STAGE_NONE;
 }
 
@@ -61,113 +93,130 @@ static bool any_is_unfinished(const struct schedule *schedule)
     return false;
 }
 
+/* Whether other jobs must wait for this one before they start the stage. */
 static bool holds_up(const struct job *job, enum stage stage)
 {
     enum sharing sharing = stages[stage].sharing;
-    enum stage awaited = awaited_stage(job);
+    bool is_overdue = now_ms() >= job->due;
 
     if (sharing == SHARING_SHARED || !job->child)
         return false;
     /* In exclusive mode, a GPU takes no other context until its last worker is gone. */
     if (sharing == SHARING_PEERS)
-        return !child_has_ended(job->child) && now_ms() < job->due;
-    if (awaited || !is_active(job))
-        return awaited && awaited < stage;
-    return now_ms() < job->due &&
-           (job->started < stage || (job->started == stage && sharing == SHARING_ALONE));
+        return !child_has_ended(job->child) && !is_overdue;
+    if (awaited_stage(job))
+        return awaited_stage(job) < stage;
+    if (!is_active(job) || is_overdue)
+        return false;
+    if (job->started == stage)
+        return sharing == SHARING_ALONE;
+    return job->started < stage;
 }
 
-/* At most a fair share of the time left, so that a GPU that hangs leaves time for the others. */
+/* A job gets at most a fair share of the time left, so that a hang leaves time for the others. */
 static int64_t due_time(const struct schedule *schedule, enum stage stage)
 {
-    size_t shares = takes_turns(stage) || stage == STAGE_TEST ? schedule->count : 2;
-    int64_t now = now_ms(), share = (schedule->live->deadline - now) / (int64_t)MAX(shares, 2);
+    int64_t now = now_ms(), shares = 2;
 
-    return now + MIN(share, stage_budget(&schedule->stages, stage));
+    /* The driver makes one context at a time, so GPUs take turns in the self-test too. */
+    if (takes_turns(stage) || stage == STAGE_TEST)
+        shares = MAX(shares, (int64_t)schedule->count);
+    return now +
+           MIN((schedule->live->deadline - now) / shares, stage_budget(&schedule->stages, stage));
+}
+
+/* The list is like 0-15,32-47. */
+static cpu_set_t parse_cpus(const char *list)
+{
+    cpu_set_t cpus;
+    int64_t first, last;
+
+    CPU_ZERO(&cpus);
+    while (parse_digits(&list, 10, &first)) {
+        if (!skip_prefix(&list, "-") || !parse_digits(&list, 10, &last))
+            last = first;
+        for (int64_t cpu = first; cpu <= MIN(last, CPU_SETSIZE - 1); cpu++)
+            CPU_SET((size_t)cpu, &cpus);
+        skip_prefix(&list, ",");
+    }
+    return cpus;
 }
 
 struct placed_launch {
     struct launch launch;
-    const char *cpus; /* as in 0-15,32-47; or NULL */
+    cpu_set_t cpus; /* if it is empty, the worker runs anywhere */
 };
 
 /* Pinned memory is taken from the NUMA node that the worker runs on. */
-static void launch_near_gpu(const void *argument)
+static void place_near_gpu(struct placed_launch *placed, const struct job *job)
+{
+    cpu_set_t near = parse_cpus(or_else(job->card->local_cpus, "")), allowed;
+
+    if (!CPU_COUNT(&near) || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    CPU_AND(&placed->cpus, &near, &allowed);
+    if (!CPU_COUNT(&placed->cpus))
+        job->gpu->on_far_cpus = 1;
+}
+
+static void launch_in_place(const void *argument)
 {
     const struct placed_launch *placed = argument;
-    const char *at = or_else(placed->cpus, "");
-    cpu_set_t near, allowed;
 
-    CPU_ZERO(&near);
-    for (int64_t cpu, last; parse_digits(&at, 10, &cpu); skip_prefix(&at, ",")) {
-        if (!skip_prefix(&at, "-") || !parse_digits(&at, 10, &last))
-            last = cpu;
-        for (; cpu <= MIN(last, CPU_SETSIZE - 1); cpu++)
-            CPU_SET((size_t)cpu, &near);
-    }
-    /* An empty set is refused, which leaves the CPUs that the scheduler gave. */
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
-        CPU_AND(&near, &near, &allowed);
-        sched_setaffinity(0, sizeof near, &near);
-    }
+    if (CPU_COUNT(&placed->cpus))
+        sched_setaffinity(0, sizeof placed->cpus, &placed->cpus);
     launch_worker(&placed->launch);
 }
 
-static void fork_worker(struct schedule *schedule, struct job *job, bool for_peers)
+static void describe_job(struct query *query, const struct schedule *schedule,
+                         const struct job *job, bool for_peers)
 {
-    struct placed_launch placed = {
-        schedule->launch,
-        schedule->stages.has[STAGE_MEASURE] && !for_peers ? job->card->local_cpus : NULL};
-    struct query *query = &placed.launch.query;
-
     query->stages = schedule->stages;
     FOR_EACH_STAGE (stage)
-        query->stages.has[stage] &= (stages[stage].sharing == SHARING_PEERS) == for_peers;
+        query->stages.has[stage] &= needs_peers(stage) == for_peers;
     query->tested_gpu = job->gpu->index;
-    query->cuda_in_use = schedule->host->cuda_in_use;
+    query->cuda_in_use = in_use_before_tests(schedule->host, job->gpu);
     query->memory_available = schedule->host->memory_available;
     query->has_display = job->card->display == 1;
     if (job->card->address)
         snprintf(query->card_folder, sizeof query->card_folder, "%s/sys/bus/pci/devices/%s",
                  or_else(schedule->live->sysroot, ""), job->card->address);
-    /* A GPU that has failed by itself would make its peers fail too. */
+
+    /* A GPU that has failed by itself would make its peers fail too, so they skip it. */
     for (size_t index = 0; index < MAX_GPUS; index++)
         query->skipped_gpus[index] = true;
-    for (const struct job *peer = schedule->jobs; peer < schedule->jobs + schedule->count; peer++)
-        query->skipped_gpus[peer->gpu->index] =
-            !has_passed_so_far(peer) && stages[peer->started].sharing != SHARING_PEERS;
+    for (size_t i = 0; i < schedule->count; i++) {
+        const struct job *peer = &schedule->jobs[i];
 
-    job->gpu->step = "start";
-    job->gpu->error = &blank_worker_error;
-    job->child = child_start(schedule->host, &job->gpu->error, launch_near_gpu, &placed);
+        if (has_passed_so_far(peer) || needs_peers(peer->started))
+            query->skipped_gpus[peer->gpu->index] = false;
+    }
 }
 
-static void start_if_free(struct schedule *schedule, size_t position)
+static void kill_probe(struct schedule *schedule)
 {
-    struct job *job = &schedule->jobs[position];
-    enum stage stage = awaited_stage(job);
+    child_kill(schedule->probe);
+    schedule->probe = NULL;
+}
 
-    if (!stage)
-        return;
-    for (size_t i = 0; i < schedule->count; i++)
-        if (holds_up(&schedule->jobs[i], stage))
-            return;
-    if (stages[stage].sharing == SHARING_PEERS)
-        fork_worker(schedule, job, true);
-    else
-        child_signal(job->child, START_SIGNAL);
-    job->started = stage;
-    job->due = due_time(schedule, stage);
-    schedule->latest = position;
+static void fork_worker(struct schedule *schedule, struct job *job, bool for_peers)
+{
+    struct placed_launch placed = {.launch = schedule->launch};
+
+    describe_job(&placed.launch.query, schedule, job, for_peers);
+    if (stages_have(&placed.launch.query.stages, NEEDS_NEAR_CPUS))
+        place_near_gpu(&placed, job);
+    job->gpu->step = STEP_START;
+    job->gpu->error = &blank_worker_error;
+    job->child = child_start(schedule->host, &job->gpu->error, launch_in_place, &placed);
 }
 
 /* If the host allows no more workers, GPUs wait for one to end, unless all must run at once. */
 static void fork_first_workers(struct schedule *schedule)
 {
-    bool can_wait = true;
+    bool can_wait =
+        !has_stage_with(schedule, SHARING_TOGETHER) && !has_stage_with(schedule, SHARING_PEERS);
 
-    FOR_EACH_STAGE (stage)
-        can_wait &= !schedule->stages.has[stage] || stages[stage].sharing < SHARING_TOGETHER;
     for (; schedule->forked < schedule->count; schedule->forked++) {
         struct job *job = &schedule->jobs[schedule->forked];
 
@@ -175,6 +224,8 @@ static void fork_first_workers(struct schedule *schedule)
         job->due = due_time(schedule, STAGE_TEST);
         if (job->child)
             continue;
+
+        /* Should their turn never come, the later GPUs went untested for the same reason. */
         for (size_t i = schedule->forked; i < schedule->count; i++)
             schedule->jobs[i].gpu->error = job->gpu->error;
         if (can_wait && any_is_unfinished(schedule))
@@ -182,65 +233,149 @@ static void fork_first_workers(struct schedule *schedule)
     }
 }
 
+static void start_if_free(struct schedule *schedule, struct job *job)
+{
+    enum stage stage = awaited_stage(job);
+
+    if (!stage)
+        return;
+    for (size_t i = 0; i < schedule->count; i++)
+        if (holds_up(&schedule->jobs[i], stage))
+            return;
+
+    if (needs_peers(stage))
+        fork_worker(schedule, job, true);
+    else
+        child_signal(job->child, START_SIGNAL);
+    job->started = stage;
+    job->due = due_time(schedule, stage);
+    schedule->latest = job;
+}
+
+/* Whether some worker has yet to make its context, now or later. */
+static bool needs_probe(const struct schedule *schedule)
+{
+    if (schedule->forked < schedule->count || has_stage_with(schedule, SHARING_PEERS))
+        return true;
+    for (size_t i = 0; i < schedule->count; i++)
+        if (is_active(&schedule->jobs[i]) && !schedule->jobs[i].started)
+            return true;
+    return false;
+}
+
+static void show_progress(struct schedule *schedule)
+{
+    const struct job *job = schedule->latest;
+
+    if (!schedule->live->progress)
+        return;
+    if (job == schedule->shown && now_ms() < schedule->next_progress)
+        return;
+    schedule->live->progress(arena_printf("Testing GPU %d (%td of %zu): %s", job->gpu->index,
+                                          job - schedule->jobs + 1, schedule->count,
+                                          job->gpu->step));
+    schedule->shown = job;
+    schedule->next_progress = now_ms() + PROGRESS_MS;
+}
+
 static void run_jobs(struct schedule *schedule)
 {
-    const struct live *live = schedule->live;
-    int64_t next_progress = 0;
+    int64_t deadline = schedule->live->deadline;
 
-    while (now_ms() < live->deadline) {
-        size_t shown = schedule->latest;
-
+    while (now_ms() < deadline) {
         fork_first_workers(schedule);
         for (size_t i = 0; i < schedule->count; i++)
-            start_if_free(schedule, i);
+            start_if_free(schedule, &schedule->jobs[i]);
         if (!any_is_unfinished(schedule))
-            break;
-        if (live->progress && (shown != schedule->latest || now_ms() >= next_progress)) {
-            const struct gpu *gpu = schedule->jobs[schedule->latest].gpu;
+            return;
+        if (!needs_probe(schedule))
+            kill_probe(schedule);
+        show_progress(schedule);
+        children_poll(MIN(deadline, now_ms() + PROGRESS_MS));
+    }
+}
 
-            live->progress(arena_printf("Testing GPU %d (%zu of %zu): %s", gpu->index,
-                                        schedule->latest + 1, schedule->count, gpu->step));
-            next_progress = now_ms() + PROGRESS_MS;
-        }
-        children_poll(MIN(live->deadline, now_ms() + PROGRESS_MS));
-    }
-    for (struct job *job = schedule->jobs; job < schedule->jobs + schedule->count; job++) {
-        /* The deadline came before its turn. */
-        if (awaited_stage(job) ? !is_active(job) : !job->child && !is_error(job->gpu->error))
-            error_edit(&job->gpu->error)->timeout_ms = live->timeout_ms;
+/* Whether the deadline came before the job's next worker was forked. */
+static bool missed_its_turn(const struct job *job)
+{
+    if (!job->child)
+        return !is_error(job->gpu->error);
+    return !is_active(job) && awaited_stage(job);
+}
+
+static void finish_jobs(struct schedule *schedule)
+{
+    const struct live *live = schedule->live;
+
+    for (size_t i = 0; i < schedule->count; i++) {
+        struct job *job = &schedule->jobs[i];
+
         child_finish(job->child, live->deadline, live->timeout_ms);
+        if (missed_its_turn(job))
+            error_edit(&job->gpu->error)->timeout_ms = live->timeout_ms;
     }
+    kill_probe(schedule);
+}
+
+static bool any_lacked_memory(const struct schedule *schedule)
+{
+    for (size_t i = 0; i < schedule->count; i++)
+        if (test_ending(schedule->jobs[i].gpu) == ENDING_NO_MEMORY)
+            return true;
+    return false;
 }
 
 static void mark_as_asked(struct gpu *gpu, const struct stage_list *list)
 {
-    gpu->step = "start";
-    gpu->measured = list->has[STAGE_MEASURE] ? 1 : UNKNOWN;
+    gpu->step = STEP_START;
 #define STAGE(id, name, ...) gpu->name##_stage = list->has[STAGE_##id] ? STAGE_ASKED : NULL;
 #include "model/stages.def"
 }
 
-void schedule_stages(struct host *host, struct launch launch, const struct live *live)
+static void choose_jobs(struct schedule *schedule)
 {
-    static struct schedule schedule;
-
+    const struct live *live = schedule->live;
     struct subjects selected;
 
-    schedule =
-        (struct schedule){.live = live, .host = host, .launch = launch, .stages = live->stages};
+    select_from(list_gpus(schedule->host), live->devices, &selected);
+    for (size_t i = 0; i < selected.count; i++) {
+        struct gpu *gpu = schedule->host->gpus[selected.at[i].index];
+
+        /* --health by itself tests only idle GPUs. A test that the user named runs on all. */
+        if (!live->stages.has[STAGE_TEST] && why_skip_selftest(schedule->host, gpu))
+            continue;
+        mark_as_asked(gpu, &schedule->stages);
+        schedule->jobs[schedule->count++] = (struct job){.gpu = gpu, .card = selected.at[i].card};
+    }
+}
+
+void schedule_stages(struct host *host, struct launch launch, struct child *probe,
+                     const struct live *live)
+{
+    static struct schedule schedule;
+    struct child *watch = NULL;
+
+    schedule = (struct schedule){.live = live,
+                                 .host = host,
+                                 .launch = launch,
+                                 .stages = live->stages,
+                                 .probe = probe,
+                                 .latest = schedule.jobs};
     FOR_EACH_STAGE (stage)
         if (live->stages.has[stage] || health_runs(live->health, stage))
             stage_list_add(&schedule.stages, stage);
-    select_from(list_gpus(host), live->devices, &selected);
-    for (size_t i = 0; i < selected.count; i++) {
-        struct gpu *gpu = host->gpus[selected.at[i].index];
+    choose_jobs(&schedule);
+    if (!schedule.count)
+        return;
 
-        if (!live->stages.has[STAGE_TEST] && why_skip_selftest(host, gpu))
-            continue;
-        mark_as_asked(gpu, &schedule.stages);
-        schedule.jobs[schedule.count++] = (struct job){.gpu = gpu, .card = selected.at[i].card};
-    }
+    /* Rates are judged only after the long tests, so the short ones need no watch beside them. */
+    if (stages_have(&schedule.stages, NEEDS_IDLE_GPU))
+        watch = start_watch(host, live);
     run_jobs(&schedule);
-    if (live->progress && schedule.count)
+    finish_jobs(&schedule);
+    if (!watch && live->health && any_lacked_memory(&schedule))
+        watch = start_watch(host, live);
+    finish_watch(watch, live);
+    if (live->progress)
         live->progress(NULL);
 }

@@ -1,5 +1,16 @@
-/* Whether another CUDA program is running. Each holds /dev/nvidia-uvm open. */
+/*
+ * Whether other CUDA programs are running, and on which GPUs.
+ *
+ * Each holds /dev/nvidia-uvm open, so a use count of 0 for that module shows that there is none,
+ * even in a container. Any other count may be a monitor's, and then the processes are searched. A
+ * program also holds /dev/nvidiaN for each GPU that it may use.
+ */
 #include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "base/arena.h"
 #include "base/str.h"
@@ -7,18 +18,33 @@
 #include "sysinfo/sysinfo.h"
 #include "sysinfo/sysroot.h"
 
-/* What the search has found so far. A later value outweighs an earlier one. */
-enum user { NOBODY, MONITOR, HIDDEN, PROGRAM };
+enum {
+    NODES = 255,   /* the next minor number is that of /dev/nvidiactl */
+    WATCH_MS = 100 /* a program takes longer than this just to make its context */
+};
+
+struct users {
+    bool has_program, has_monitor;
+    bool has_hidden;      /* some process could not be looked into */
+    bool may_use_any_gpu; /* the nodes below are not the whole truth */
+    bool holds[NODES];
+};
+
+/* What one process has open. */
+struct open_files {
+    bool is_hidden, has_uvm, has_node;
+    bool nodes[NODES];
+};
 
 static bool maps_uvm(const char *line)
 {
     return find_nocase(line, "/dev/nvidia-uvm");
 }
 
-/* A monitor opens it through NVML, and never maps it as CUDA does. Linux cuts a name to 15 bytes.
- */
+/* A monitor opens nvidia-uvm through NVML, and never maps it as CUDA does. */
 static bool is_monitor(const char *pid)
 {
+    /* Linux cuts a name to 15 bytes. */
     static const char *const names[] = {
         "nv-hostengine",
         "dcgm-exporter",
@@ -40,74 +66,198 @@ static bool is_monitor(const char *pid)
     };
     const char *name = sysroot_read(arena_printf("/proc/%s/comm", pid));
 
-    for (size_t i = 0; i < COUNT(names) && name; i++)
+    if (!name)
+        return false;
+    for (size_t i = 0; i < COUNT(names); i++)
         if (!strncmp(name, names[i], 15))
             return sysroot_grep(arena_printf("/proc/%s/maps", pid), maps_uvm) != 1;
     return false;
 }
 
-static enum user process_uses_cuda(const char *pid)
+static int64_t parent_of(const char *pid)
+{
+    return to_integer(proctext_value(sysroot_read(arena_printf("/proc/%s/status", pid)), "PPid"));
+}
+
+/* The workers are this reader's siblings. One that has just ended has no parent any more. */
+static bool is_own_worker(const char *pid)
+{
+    int64_t supervisor = parent_of("self"), parent = parent_of(pid);
+
+    return supervisor != UNKNOWN && (parent == supervisor || parent == UNKNOWN);
+}
+
+static struct open_files list_open_files(const char *pid)
 {
     const char *folder = arena_printf("/proc/%s/fd", pid);
+    struct open_files files = {0};
 
     errno = 0;
     struct strvec fds = sysroot_list(folder);
-    if (!fds.count && (errno == EACCES || errno == EPERM))
-        return HIDDEN;
+    files.is_hidden = !fds.count && (errno == EACCES || errno == EPERM);
     for (size_t i = 0; i < fds.count; i++) {
-        const char *target = sysroot_link(arena_printf("%s/%s", folder, fds.at[i]));
+        const char *name = sysroot_link(arena_printf("%s/%s", folder, fds.at[i]));
+        int64_t minor;
 
-        if (!target && errno != ENOENT && errno != ESRCH)
-            return HIDDEN;
-        if (target && starts_with(base_name(target), "nvidia-uvm"))
-            return is_monitor(pid) ? MONITOR : PROGRAM;
+        if (!name) {
+            files.is_hidden |= errno != ENOENT && errno != ESRCH;
+            continue;
+        }
+        name = base_name(name);
+        files.has_uvm |= starts_with(name, "nvidia-uvm");
+        if (skip_prefix(&name, "nvidia") && parse_digits(&name, 10, &minor) && minor < NODES)
+            files.has_node = files.nodes[minor] = true;
     }
-    return NOBODY;
+    return files;
 }
 
-/* Only root outside any container sees every process, and nothing less shows that none uses it. */
-static enum user search_processes(void)
+static void look_into_process(const char *pid, struct users *users)
 {
+    struct open_files files = list_open_files(pid);
+
+    users->has_hidden |= files.is_hidden;
+    if (!files.has_uvm || is_own_worker(pid))
+        return;
+    if (is_monitor(pid)) {
+        users->has_monitor = true;
+        return;
+    }
+    users->has_program = true;
+    /* A program that holds no GPU's node may be about to use any. */
+    users->may_use_any_gpu |= !files.has_node;
+    for (size_t minor = 0; minor < NODES; minor++)
+        users->holds[minor] |= files.nodes[minor];
+}
+
+/* Only root outside any container sees every process. */
+static struct users search_processes(void)
+{
+    struct arena start = arena_mark();
     struct strvec names = sysroot_list("/proc");
     /* A container has no kernel threads. */
-    enum user found = starts_with(sysroot_read("/proc/2/comm"), "kthreadd") ? NOBODY : HIDDEN;
+    struct users users = {.has_hidden = !starts_with(sysroot_read("/proc/2/comm"), "kthreadd")};
 
-    for (size_t i = 0; i < names.count && found != PROGRAM; i++) {
+    for (size_t i = 0; i < names.count; i++) {
         struct arena mark = arena_mark();
-        /* Init is no CUDA program, and may have powers that hide it even from root. */
-        bool counts = is_digit(*names.at[i]) && !streq(names.at[i], "1");
-        enum user user = counts ? process_uses_cuda(names.at[i]) : NOBODY;
 
-        found = MAX(found, user);
+        /* Init is no CUDA program, and may have powers that hide it even from root. */
+        if (is_digit(*names.at[i]) && !streq(names.at[i], "1"))
+            look_into_process(names.at[i], &users);
         arena_rewind(mark);
     }
-    return found;
+    arena_rewind(start);
+    users.may_use_any_gpu |= users.has_program && users.has_hidden;
+    return users;
+}
+
+/* It is UNKNOWN under a kernel that cannot unload modules. */
+static int64_t read_use_count(void)
+{
+    int64_t count = to_integer(sysroot_read("/sys/module/nvidia_uvm/refcnt"));
+
+    if (count == UNKNOWN)
+        count = proctext_use_count(sysroot_read("/proc/modules"), "nvidia_uvm");
+    /* cuInit loads nvidia_uvm, so on a machine that has just started no program has it. */
+    if (count == UNKNOWN && sysroot_has("/sys/module/nvidia") &&
+        !sysroot_has("/sys/module/nvidia_uvm"))
+        return 0;
+    return count;
+}
+
+/* Returns false if there is no telling. No worker of cuprobe's may be running. */
+static bool find_users(struct users *users)
+{
+    int64_t count = read_use_count();
+
+    *users = (struct users){0};
+    if (count == 0)
+        return true;
+    if (sysroot_has("/sys/module/nvidia_uvm"))
+        *users = search_processes();
+    else
+        users->has_hidden = true;
+
+    if (users->has_program || (users->has_monitor && !users->has_hidden))
+        return true;
+    if (count == UNKNOWN)
+        return !users->has_hidden;
+    /* The count is that of a program that cannot be seen. */
+    users->has_program = users->may_use_any_gpu = true;
+    return true;
+}
+
+/* The list is empty unless it shows that all other GPUs are idle. */
+static void put_users(struct line_writer *lines, const struct users *users, enum key in_use,
+                      enum key held_nodes)
+{
+    struct strvec minors = {0};
+
+    for (size_t minor = 0; minor < NODES; minor++)
+        if (users->holds[minor])
+            strvec_push(&minors, arena_printf("%zu", minor));
+    if (users->has_program)
+        put_text(lines, held_nodes, users->may_use_any_gpu ? "" : strvec_join(minors, ","));
+    put_number(lines, in_use, users->has_program);
 }
 
 void read_cuda_users(struct line_writer *lines)
 {
-    const char *modules = sysroot_read("/proc/modules");
-    int64_t count = to_integer(sysroot_read("/sys/module/nvidia_uvm/refcnt"));
+    struct users users;
 
-    if (count == UNKNOWN)
-        count = proctext_use_count(modules, "nvidia_uvm");
-    /* cuInit loads it, so on a machine that has just started no program has. */
-    if (count == UNKNOWN && sysroot_has("/sys/module/nvidia") &&
-        !sysroot_has("/sys/module/nvidia_uvm"))
-        count = 0;
-    /* A kernel that cannot unload modules keeps no count. */
-    if (count != 0 && sysroot_has("/sys/module/nvidia_uvm")) {
-        enum user user = search_processes();
-
-        if (user == MONITOR || (user == NOBODY && count == UNKNOWN))
-            count = 0;
-        else if (user == PROGRAM)
-            count = 1;
-    }
-    put_number(lines, KEY_host_cuda_in_use, count == UNKNOWN ? UNKNOWN : count != 0);
+    if (find_users(&users))
+        put_users(lines, &users, KEY_host_cuda_in_use, KEY_host_held_nodes);
 
     const char *available =
         or_else(proctext_value(sysroot_read("/proc/meminfo"), "MemAvailable"), "");
-    if (parse_digits(&available, 10, &count) && count < INT64_MAX / 1024)
-        put_number(lines, KEY_host_memory_available, count * 1024);
+    int64_t kib;
+    if (parse_digits(&available, 10, &kib) && kib < INT64_MAX / 1024)
+        put_number(lines, KEY_host_memory_available, kib * 1024);
+}
+
+/* Each sighting is sent at once, since the watch may be ended without warning. */
+static void report_sighting(struct line_writer *lines, struct users *all, const struct users *seen)
+{
+    struct users before = *all;
+
+    all->has_program |= seen->has_program;
+    all->may_use_any_gpu |= seen->may_use_any_gpu;
+    for (size_t minor = 0; minor < NODES; minor++)
+        all->holds[minor] |= seen->holds[minor];
+    if (!memcmp(&before, all, sizeof before))
+        return;
+    put_users(lines, all, KEY_host_later_in_use, KEY_host_later_held_nodes);
+    flush_line(lines);
+}
+
+/* The signal has been blocked since the fork. */
+static bool signal_comes_within(int ms)
+{
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, LAST_LOOK_SIGNAL);
+    return sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = ms * 1000000L}) > 0;
+}
+
+void watch_cuda_users(const void *argument)
+{
+    const struct sysinfo_request *request = argument;
+    struct users all = {0}, seen;
+    struct line_writer lines;
+
+    sysroot_set(or_else(request->sysroot, ""));
+    line_writer_for_child(&lines);
+    begin_record(&lines, RECORD_host, 0);
+    /* The workers raise the use count, so beside them only the search can find a program. */
+    do {
+        seen = search_processes();
+        report_sighting(&lines, &all, &seen);
+    } while (!signal_comes_within(WATCH_MS));
+
+    if (find_users(&seen)) {
+        report_sighting(&lines, &all, &seen);
+        put_number(&lines, KEY_host_later_in_use, all.has_program);
+    }
+    end_snapshot(&lines);
+    _exit(EXIT_SUCCESS);
 }

@@ -1,6 +1,7 @@
 #!/bin/sh
 # The figures of docs/performance.md. Usage: bench.sh CUPROBE BUILD TOOLS
 # With a GPU it races cuprobe against the alternatives; without, it times cuprobe itself.
+# PARTS names the functions to run. PARTS=start_of_tests takes about a minute, and needs no toolkit.
 set -eu
 
 ROOT=$(cd "$(dirname "$0")/../.." && pwd)
@@ -60,9 +61,18 @@ against_the_alternatives() {
     versus report floor 'at most 1.02'
 }
 
+# All three use one GPU. --health skips its tests beside a job, so the GPU must be idle.
+start_of_tests() (
+    export CUDA_VISIBLE_DEVICES=0
+    [ "$(./cuprobe --health -a tested)" = 1 ] || { echo 'the GPU is not idle' >&2 && exit 1; }
+    race "${ROUNDS:-41}" 100 "an empty kernel=$TOOLS/floor kernel" '--test=./cuprobe --test' '--health=./cuprobe --health'
+    versus --test 'an empty kernel' 'at most 1.15'
+    versus --health 'an empty kernel' 'at most 1.6'
+)
+
 against_the_silicon() {
     nvcc -O2 -o runtime_copies "$ROOT/tests/bench/runtime_copies.cu"
-    race 5 100 '--test (goal: 1000)=./cuprobe -d 0 --test' '--measure (goal: 3000)=./cuprobe -d 0 --measure'
+    race 5 100 '--measure (goal: 3000)=./cuprobe -d 0 --measure'
     for _ in 1 2 3 4 5; do
         ./cuprobe -d 0 -a measured_bandwidth_gbs,measured_h2d_gbs,measured_d2h_gbs,measured_fp32_gflops >> ours
         ./runtime_copies >> theirs
@@ -126,8 +136,7 @@ power_of_burn() {
 }
 
 under_load() {
-    race 5 100 '--health (goal: 1000)=./cuprobe --health' '--smtest=./cuprobe -d 0 --smtest' \
-        '--memtest (goal: 1500)=./cuprobe -d 0 --memtest'
+    race 5 100 '--smtest=./cuprobe -d 0 --smtest' '--memtest (goal: 1500)=./cuprobe -d 0 --memtest'
     for _ in 1 2 3 4 5; do
         ./cuprobe -d 0 --memtest -a measured_memtest_gbs,peak_bandwidth_gbs,memtest_bytes,free_memory
     done > swept
@@ -193,7 +202,7 @@ over_the_fake_driver() {
 sed -n 's/^model name.*: //p' /proc/cpuinfo | uniq -c
 if gpu=$(./cuprobe -a name,driver_version 2> /dev/null); then
     echo "$gpu"
-    all='against_the_alternatives against_the_silicon against_cuobjdump under_load'
+    all='against_the_alternatives start_of_tests against_the_silicon against_cuobjdump under_load'
 else
     gpu='' all='against_cuobjdump over_the_fake_driver'
 fi

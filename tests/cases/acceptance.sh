@@ -68,11 +68,29 @@ test_a_narrow_link_fails() {
     judged 1 link-degraded 'x8 at PCIe 5'
     port 8 32.0
     judged 0
+    node 1 'name NVIDIA GeForce RTX 3060 Laptop GPU' 'h2d_gbs 2'
+    port 16 32.0
+    put "$(card 0)/current_link_width" 8
+    judged 0
+    shows 'x8 at PCIe 5 under load; not checked, because this is a laptop' 'note copies'
 }
 
 test_a_slow_gpu_fails_by_any_of_its_rates() {
     node 2 'device_gbs 2500'
     judged 1 gpu-slow 0000:01:06.0 '2500.0 GB/s'
+    node 2
+    snap even --health=full --burn 0.05 --memtest=1
+    for key in device_mbs fp32_mflops memtest_mbs tensor_gflops; do
+        for case in 0:0.86 1:0.84; do
+            awk -v key="$key" -v share="${case#*:}" '$5 == "gpu1" && match($0, " " key "=[0-9]+") {
+                sub(" " key "=[0-9]+", sprintf(" %s=%d", key, share * substr($0, RSTART + length(key) + 2))) } 1' even.snap > uneven
+            run "${case%:*}" --from uneven -q
+        done
+        cause gpu-slow 'GPU 1' 'another GPU of this model'
+    done
+    node 1 'name NVIDIA A10-24Q' gpu 'tensor_tflops 600'
+    judged 0
+    shows 'note speed GPU 1' 'this is a vGPU'
     node 2 '37 2560' 'device_gbs 1500'
     judged 0
     node 2 '16 3' 'tensor_tflops 600'
@@ -94,6 +112,26 @@ test_floors_hold_even_a_lone_gpu() {
 0|fp32_gflops 20000|NVIDIA A10-24Q|this is a vGPU
 0|fp32_gflops 20000|NVIDIA GeForce RTX 4090 Laptop GPU|this is a laptop
 0|fp32_gflops 20000|H100 MIG 7g.80gb|this is a MIG instance
+0|fp32_gflops 20000|Quadro RTX 5000 with Max-Q Design|this is a laptop
+1|fp32_gflops 7000|NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition|FP32 rate
+0|fp32_gflops 20000|NVIDIA CMP 170HX|this is a mining card
+END
+}
+
+test_the_floors_of_old_memory_and_of_the_clock() {
+    node 1
+    snap n1 --health=full --burn 0.05 --memtest=1
+    while IFS='|' read -r status change text; do
+        sed -E "$change" n1.snap > changed
+        run "$status" --from changed --health=full --burn 0.05 --memtest=1
+        shows "$text"
+    done <<'END'
+0|s/device_mbs=[0-9]+/device_mbs=1700000/; s/ 75=9/ 75=6/|bandwidth is 51% of the peak
+1|s/device_mbs=[0-9]+/device_mbs=1650000/; s/ 75=9/ 75=6/|at least 50%
+1|s/device_mbs=[0-9]+/device_mbs=1700000/; s/ 75=9/ 75=7/|at least 60%
+0|s/burn_khz=[0-9]+/burn_khz=495000/|at 495 MHz
+1|s/burn_khz=[0-9]+/burn_khz=494000/|its clock under load is 494 MHz; expected at least 25%
+0|s/burn_khz=[0-9]+/burn_khz=345000/; s/HBM3/Laptop/|note floor
 END
 }
 
@@ -113,7 +151,21 @@ test_host_copies_are_held_against_the_link_and_like_gpus() {
     put "$(card 1)/max_link_width" 1
     judged 0
     node 2 'h2d_gbs 25'
+    port 16 32.0
     judged 1 gpu-slow 0000:01:06.0 'another GPU'
+    put proc/cpuinfo 'flags\t: hypervisor'
+    judged 0
+    shows 'note copies GPU 1'
+}
+
+test_copies_from_the_other_socket_are_only_noted() {
+    node 1 'h2d_gbs 3'
+    port 16 32.0
+    put "$(card 0)/local_cpulist" 1000-1001
+    judged 0
+    shows 'not allowed to run on the CPUs nearest'
+    put "$(card 0)/local_cpulist" 0-1001
+    judged 1 gpu-slow
 }
 
 # behind_a_switch GPU WIDTH_NOW MOST_WIDTH: of the link between that switch and its root port.
@@ -138,6 +190,12 @@ test_a_narrow_link_further_up() {
     node 2 'h2d_gbs 13' 'd2h_gbs 13'
     behind_a_switch 1 4 4
     judged 0
+    # The GPU's own link is narrow too, but it is not the narrowest.
+    put "$(card 1)/current_link_width" 8
+    judged 0
+    shows 'a sound link above it is slower still'
+    put "$(card 1)/current_link_width" 4
+    judged 1 link-degraded 'x4 at PCIe 5 under load'
 }
 
 test_one_gpu_cut_off_from_its_peers() {
@@ -167,8 +225,10 @@ test_sound_designs_of_peers_pass() {
 0 int(a / 4) == int(b / 4) ? 25 : 12
 0 int(a / 4) == int(b / 4) ? 25 : 0
 0 0
-0 a == 7 || b == 7 ? 130 : 370
-1 a == 7 || b == 7 ? 120 : 370
+0 a == 7 || b == 7 ? 185 : 370
+1 a == 7 || b == 7 ? 180 : 370
+0 a == 7 || b == 7 ? 17 : 50
+1 a == 7 || b == 7 ? 16 : 50
 END
 }
 

@@ -1,82 +1,91 @@
 /* Whether a GPU is near its own peaks, which shows a node whose GPUs are all slow. */
-#include <string.h>
-
 #include "base/str.h"
 #include "check/health/rates.h"
 #include "fields/value.h"
 #include "model/derive.h"
 #include "model/stages.h"
 
-/* The slowest sound GPU that we know of, a T4 at its power limit, reaches 75% and 70%. */
-static const struct floor {
-    enum field_id rate;
-    const char *name;
-    int percent;
-} floors[] = {
-    {FIELD_measured_bandwidth_gbs, "memory bandwidth", 60},
-    {FIELD_measured_fp32_gflops, "FP32 rate", 40},
+/*
+ * Each floor leaves room below the slowest sound GPU that we know of. A T4 at its power limit
+ * reaches 75% of its bandwidth and 70% of its FP32 rate, and a K80 or a P100 58% of its bandwidth.
+ */
+enum {
+    BANDWIDTH_PERCENT = 60,
+    BANDWIDTH_PERCENT_BEFORE_VOLTA = 50,
+    FP32_PERCENT = 40,
+    CLOCK_PERCENT = 25,
+
+    VOLTA_MAJOR = 7,
 };
 
-/* A vGPU's name ends with its profile, as in A100-40C. */
-static bool is_vgpu(const char *name)
-{
-    const char *profile = name ? strrchr(name, '-') : NULL;
-    int64_t gigabytes;
+struct floor {
+    const char *name;
+    const struct field *rate, *peak;
+    int percent;
+};
 
-    return starts_with(name, "GRID ") || find_nocase(name, "vGPU") ||
-           (profile && skip_prefix(&profile, "-") && parse_digits(&profile, 10, &gigabytes) &&
-            *profile && strchr("ABCQ", *profile) && !profile[1]);
+static struct result *check_floor(const struct subject *subject, struct floor floor)
+{
+    struct value rate = field_value(floor.rate, subject), peak = field_value(floor.peak, subject);
+    const char *its_name = arena_printf("its %s", floor.name);
+
+    if (!is_known(rate))
+        return result_new(OUTCOME_NOTE, "%s was not checked, because it was not measured",
+                          its_name);
+    if (peak.number <= 0)
+        return result_new(OUTCOME_NOTE, "%s was not checked, because its peak is unknown",
+                          its_name);
+
+    double scale = is_in_tenths(floor.rate) ? 10 : 100;
+    double percent = scale * (double)rate.number / (double)peak.number;
+    if (percent >= floor.percent)
+        return result_new(OUTCOME_PASS, "%s is %.0f%% of the peak", its_name, percent);
+
+    const char *finding =
+        arena_printf("%s is %s; expected at least %d%% of its peak of %s", its_name,
+                     value_short(floor.rate, rate), floor.percent, value_short(floor.peak, peak));
+    const char *excuse = why_rates_are_unjudged(subject);
+    return excuse ? excused(finding, excuse) : too_slow(subject, CAUSE_gpu_slow, finding);
 }
 
-static bool is_laptop(const struct subject *subject)
+static struct result *check_bandwidth(const struct subject *subject)
 {
-    const char *name = or_else(subject->gpu->name, "");
-    size_t length = strlen(name);
+    bool is_old = gpu_capability(subject->gpu).major < VOLTA_MAJOR;
 
-    return subject->host->laptop == 1 || find_nocase(name, "Laptop") ||
-           find_nocase(name, "Max-Q") || find_nocase(name, "Mobile") || strstr(name, " MX") ||
-           (length > 1 && name[length - 1] == 'M' && is_digit(name[length - 2]));
+    return check_floor(subject,
+                       (struct floor){"memory bandwidth", FIELD_NAMED(measured_bandwidth_gbs),
+                                      FIELD_NAMED(peak_bandwidth_gbs),
+                                      is_old ? BANDWIDTH_PERCENT_BEFORE_VOLTA : BANDWIDTH_PERCENT});
 }
 
-static const char *why_unjudged(const struct subject *subject)
+static struct result *check_fp32(const struct subject *subject)
 {
-    if (gpu_is_mig(subject->gpu) == 1)
-        return "this is a MIG instance";
-    if (is_vgpu(subject->gpu->name))
-        return "this is a vGPU";
-    if (attr(subject->gpu, ATTR_INTEGRATED) == 1)
-        return "this is an integrated GPU";
-    return is_laptop(subject) ? "this is a laptop" : NULL;
+    return check_floor(subject, (struct floor){"FP32 rate", FIELD_NAMED(measured_fp32_gflops),
+                                               FIELD_NAMED(peak_fp32_gflops), FP32_PERCENT});
 }
 
-static struct result *check_floor(const struct health *health, const struct floor *floor)
+/* The test that measures the clock shows it already, so a clock that passes gets no line. */
+static struct result *check_clock(const struct subject *subject)
 {
-    const struct subject *subject = health->subject;
-    const struct field *field = &own_fields[floor->rate], *peak_field = &own_fields[field->peak];
-    struct value rate = field_value(field, subject), peak = field_value(peak_field, subject);
+    struct floor floor = {"clock under load", FIELD_NAMED(measured_clock_rate),
+                          attr_field(ATTR_CLOCK_RATE), CLOCK_PERCENT};
 
-    if (!is_known(rate) || peak.number <= 0)
-        return result_new(OUTCOME_NOTE, "its %s was not checked, because %s", floor->name,
-                          is_known(rate) ? "its peak is unknown" : "it was not measured");
+    if (!is_known(field_value(floor.rate, subject)) || !is_known(field_value(floor.peak, subject)))
+        return NULL;
 
-    /* A measured rate is in tenths. */
-    double percent = 10 * (double)rate.number / (double)peak.number;
-    if (percent >= floor->percent)
-        return result_new(OUTCOME_PASS, "its %s is %.0f%% of the peak", floor->name, percent);
-
-    const char *text = arena_printf("the %s of %s is %s; expected at least %d%% of its peak of %s",
-                                    floor->name, subject_title(subject), value_short(field, rate),
-                                    floor->percent, value_short(peak_field, peak));
-    if (why_unjudged(subject))
-        return result_new(OUTCOME_NOTE, "%s; not checked, because %s", text, why_unjudged(subject));
-    return too_slow(health, CAUSE_gpu_slow, text);
+    struct result *result = check_floor(subject, floor);
+    return result->outcome == OUTCOME_PASS ? NULL : result;
 }
 
 struct result *check_floors(const struct health *health)
 {
+    const struct subject *subject = health->subject;
     struct result *results = NULL;
 
-    for (size_t i = 0; i < COUNT(floors) && stage_passed(health->subject->gpu, STAGE_MEASURE); i++)
-        results_add(&results, check_floor(health, &floors[i]));
+    if (!stage_passed(subject->gpu, STAGE_MEASURE))
+        return NULL;
+    results_add(&results, check_bandwidth(subject));
+    results_add(&results, check_fp32(subject));
+    results_add(&results, check_clock(subject));
     return results;
 }

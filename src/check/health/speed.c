@@ -1,4 +1,7 @@
-/* Whether a GPU is as fast as the others of its model. */
+/*
+ * Whether a GPU is as fast as the others of its model. It is held against the fastest, since the
+ * median would pass a host in which most are slow.
+ */
 #include "base/str.h"
 #include "check/health/rates.h"
 #include "fields/value.h"
@@ -6,41 +9,61 @@
 
 enum { SLOW_PERCENT = 15 };
 
-/* Against the fastest, since the median would pass a host in which most are slow. */
+static const struct rate {
+    enum field_id field;
+    const char *where;
+} rates[] = {
+    {FIELD_measured_bandwidth_gbs, "in its memory"},
+    {FIELD_measured_fp32_gflops, "in FP32"},
+    {FIELD_measured_memtest_gbs, "in the memory test"},
+    {FIELD_measured_tensor_tflops, "on its tensor cores"},
+};
+
+struct comparison {
+    const struct rate *rate; /* NULL if there is nothing to compare */
+    struct value own, best;
+    double share;
+};
+
+static struct comparison compare_rate(const struct health *health, const struct rate *rate)
+{
+    const struct field *field = &own_fields[rate->field];
+    struct value own = field_value(field, health->subject), best = {0};
+
+    for (size_t i = 0; i < health->verdict->selected_count; i++) {
+        const struct subject *other = &health->verdict->selected[i];
+
+        if (are_alike(health->subject->gpu, other->gpu))
+            best.number = MAX(best.number, field_value(field, other).number);
+    }
+    if (!is_known(own) || !best.number)
+        return (struct comparison){0};
+    return (struct comparison){rate, own, best, (double)own.number / (double)best.number};
+}
+
 struct result *check_speed(const struct health *health)
 {
-    static const enum field_id rates[] = {FIELD_measured_bandwidth_gbs, FIELD_measured_fp32_gflops,
-                                          FIELD_measured_memtest_gbs, FIELD_measured_tensor_tflops};
     const struct subject *subject = health->subject;
-    const struct verdict *verdict = health->verdict;
-    const struct field *slowest = NULL;
-    struct value its_best = {0};
-    double least_share = 0;
+    struct comparison worst = {0};
 
     if (!stage_passed(subject->gpu, STAGE_MEASURE))
         return NULL;
-    for (size_t r = 0; r < COUNT(rates); r++)
-        for (size_t i = 0; i < verdict->selected_count; i++) {
-            const struct field *field = &own_fields[rates[r]];
-            struct value own = field_value(field, subject),
-                         other = field_value(field, &verdict->selected[i]);
-            double share = (double)own.number / (double)other.number;
+    for (size_t i = 0; i < COUNT(rates); i++) {
+        struct comparison next = compare_rate(health, &rates[i]);
 
-            if (are_alike(subject->gpu, verdict->selected[i].gpu) && is_known(own) &&
-                other.number > 0 && (!slowest || share < least_share)) {
-                slowest = field;
-                its_best = other;
-                least_share = share;
-            }
-        }
-    if (!slowest)
+        if (next.rate && (!worst.rate || next.share < worst.share))
+            worst = next;
+    }
+    if (!worst.rate)
         return result_new(OUTCOME_NOTE, "no other GPU of this model to compare with");
-    if (100 * least_share <= 100 - SLOW_PERCENT + 1e-9)
-        return too_slow(health, CAUSE_gpu_slow,
-                        arena_printf("%s has a %s of %s, but another GPU of this model reaches %s",
-                                     subject_title(subject), slowest->name,
-                                     value_short(slowest, field_value(slowest, subject)),
-                                     value_short(slowest, its_best)));
-    return result_new(OUTCOME_PASS, "at least %.0f%% of the fastest GPU of this model",
-                      100 * MIN(least_share, 1));
+    if (100 * (double)worst.own.number > (100 - SLOW_PERCENT) * (double)worst.best.number)
+        return result_new(OUTCOME_PASS, "at least %.0f%% of the fastest GPU of this model",
+                          100 * MIN(worst.share, 1));
+
+    const struct field *field = &own_fields[worst.rate->field];
+    const char *finding = arena_printf("it reaches %s %s, but another GPU of this model reaches %s",
+                                       value_short(field, worst.own), worst.rate->where,
+                                       value_short(field, worst.best));
+    const char *excuse = why_rates_are_unjudged(subject);
+    return excuse ? excused(finding, excuse) : too_slow(subject, CAUSE_gpu_slow, finding);
 }

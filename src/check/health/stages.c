@@ -1,113 +1,120 @@
-/* The outcome and the figures of each GPU test. */
+/* The GPU tests as --health shows them: a line for each that passed, and then their verdict. */
 #include "model/stages.h"
 #include "base/str.h"
 #include "check/health/health.h"
 #include "fields/value.h"
-#include "hardware/cuda.h"
+#include "model/users.h"
 
-static const char *figure(const struct subject *subject, enum field_id id)
+#define NOT_IN_SNAPSHOT "the snapshot has no such result"
+
+static const char *figure(const struct subject *subject, const struct field *field)
 {
-    return value_short(&own_fields[id], field_value(&own_fields[id], subject));
+    return value_short(field, field_value(field, subject));
 }
 
-static const char *stage_figures(const struct subject *subject, enum stage stage)
+static const char *stage_summary(const struct subject *subject, enum stage stage)
 {
+    const struct gpu *gpu = subject->gpu;
+
     switch (stage) {
-    case STAGE_SMTEST:
-        return subject->gpu->smtest_units > 0
-                   ? arena_printf("%s kinds of unit on all %s", figure(subject, FIELD_smtest_units),
-                                  plural((size_t)MAX(subject->gpu->smtest_sms, 0), "SM"))
-                   : NULL;
-    case STAGE_MEASURE:
-        return arena_printf(
-            "%s, %s in memory, %s in, %s out", figure(subject, FIELD_measured_fp32_gflops),
-            figure(subject, FIELD_measured_bandwidth_gbs), figure(subject, FIELD_measured_h2d_gbs),
-            figure(subject, FIELD_measured_d2h_gbs));
-    case STAGE_MEMTEST:
-        return arena_printf("%s at %s", figure(subject, FIELD_memtest_bytes),
-                            figure(subject, FIELD_measured_memtest_gbs));
-    case STAGE_BURN:
-        return arena_printf("%s at %s, using %s", figure(subject, FIELD_measured_tensor_tflops),
-                            figure(subject, FIELD_measured_clock_rate),
-                            figure(subject, FIELD_burn_kernel));
-    case STAGE_P2P:
-        return peer_rate(subject->gpu, -1) == UNKNOWN
-                   ? NULL
-                   : arena_printf("the slowest copy ran at %s",
-                                  figure(subject, FIELD_measured_peer_gbs));
+#define SAY arena_printf
+#define FIGURE(name) figure(subject, FIELD_NAMED(name))
+#define STAGE(id, name, function, argument, help, summary, ...) \
+    case STAGE_##id:                                            \
+        return summary;
+#include "model/stages.def"
     default:
-        return arena_printf("a kernel gave the right result; %s free",
-                            figure(subject, FIELD_free_memory));
+        return NULL;
     }
 }
 
-/* A GPU with an uncorrectable error can answer so. One that shares the host's memory may just be
- * short. */
+static struct result *of_stage(enum stage stage, struct result *result)
+{
+    result->check = stages[stage].name;
+    return result;
+}
+
+static struct result *list_passes(const struct subject *subject)
+{
+    struct result *passes = NULL;
+
+    FOR_EACH_STAGE (stage) {
+        if (!stage_passed(subject->gpu, stage))
+            continue;
+
+        const char *summary = stage_summary(subject, stage);
+        if (summary)
+            results_add(&passes, of_stage(stage, result_new(OUTCOME_PASS, "%s", summary)));
+    }
+    return passes;
+}
+
+/* Whether something other than a CUDA program may fill the GPU's memory. */
+static bool shares_its_memory(const struct subject *subject)
+{
+    const struct gpu *gpu = subject->gpu;
+    bool has_display = subject->card->display == 1 || attr(gpu, ATTR_KERNEL_EXEC_TIMEOUT) == 1;
+
+    return has_display || attr(gpu, ATTR_INTEGRATED) == 1 ||
+           attr(gpu, ATTR_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) == 1;
+}
+
+/* A GPU with an uncorrectable error can say that it is out of memory, though nothing runs on it. */
 static bool is_full_without_a_user(const struct subject *subject)
 {
     const struct gpu *gpu = subject->gpu;
 
-    return gpu->error->code == CUDA_ERROR_OUT_OF_MEMORY && !stage_passed(gpu, STAGE_TEST) &&
-           !host_shortage(gpu) && subject->host->cuda_in_use == 0 && subject->card->display != 1 &&
-           attr(gpu, ATTR_KERNEL_EXEC_TIMEOUT) != 1 && attr(gpu, ATTR_INTEGRATED) != 1 &&
-           attr(gpu, ATTR_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) != 1;
+    if (test_ending(gpu) != ENDING_NO_MEMORY || stage_passed(gpu, STAGE_TEST))
+        return false;
+    return gpu_was_in_use(subject->host, gpu) == 0 && !shares_its_memory(subject);
 }
 
-static struct result *named(const char *check, struct result *result)
+static struct result *judge_stages(const struct health *health)
 {
-    result->check = check;
-    return result;
+    const struct subject *subject = health->subject;
+    const struct gpu *gpu = subject->gpu;
+    const struct stage_list *asked = &health->checks->stages;
+
+    if (is_full_without_a_user(subject))
+        return failure_new(CAUSE_memory_leaked, "it has no free memory, though no CUDA program is "
+                                                "running on it and it has no display");
+
+    struct result *verdict = check_test(subject, asked);
+    if (!verdict && test_ending(gpu) == ENDING_NOT_RUN)
+        return result_new(OUTCOME_NOTE, "not run: %s",
+                          or_else(why_skip_selftest(subject->host, gpu), NOT_IN_SNAPSHOT));
+    if (!verdict || verdict->outcome != OUTCOME_FAIL)
+        return verdict;
+    if (verdict->status != STATUS_BUSY)
+        return stopped_stage(gpu) ? of_stage(stopped_stage(gpu), verdict) : verdict;
+    /* A busy GPU is healthy, unless the user asked for a test by its name. */
+    return asked->has[STAGE_TEST] ? verdict : result_new(OUTCOME_NOTE, "%s", verdict->finding);
 }
 
-/* A note gets its GPU's name when it is printed. */
-static struct result *as_note(const struct result *failure, const struct subject *subject)
+/* A snapshot of an earlier release lacks the tests that have been added since. */
+static struct result *note_newer_stages(const struct health *health)
 {
-    const char *text = failure->message;
+    const struct gpu *gpu = health->subject->gpu;
+    struct result *notes = NULL;
 
-    return result_new(OUTCOME_NOTE, skip_prefix(&text, gpu_title(subject->gpu)) ? "it%s" : "%s",
-                      text);
+    if (!stage_passed(gpu, STAGE_TEST))
+        return NULL;
+    FOR_EACH_STAGE (stage) {
+        /* The lack of a stage that was asked for by name is a failure instead. */
+        if (stage_was_asked(gpu, stage) || health->checks->stages.has[stage])
+            continue;
+        if (health_runs(health->checks->health, stage))
+            results_add(&notes,
+                        of_stage(stage, result_new(OUTCOME_NOTE, "not run: " NOT_IN_SNAPSHOT)));
+    }
+    return notes;
 }
 
 struct result *check_stages(const struct health *health)
 {
-    const struct subject *subject = health->subject;
-    struct result *results = NULL, *verdict = check_test(subject, &health->checks->stages);
-    const char *stopped_at = NULL;
-    bool only_light = true;
+    struct result *results = health->checks->only_failures ? NULL : list_passes(health->subject);
 
-    FOR_EACH_STAGE (stage) {
-        bool passed = stage_passed(subject->gpu, stage);
-
-        only_light &= !health->checks->stages.has[stage] || stages[stage].traits & IS_IN_HEALTH;
-        if (!passed && !stopped_at && stage_was_asked(subject->gpu, stage))
-            stopped_at = stages[stage].name;
-        if (passed && !health->checks->only_failures && stage_figures(subject, stage))
-            results_add(&results,
-                        named(stages[stage].name,
-                              result_new(OUTCOME_PASS, "%s", stage_figures(subject, stage))));
-    }
-    if (verdict && is_full_without_a_user(subject))
-        verdict = failure_new(
-            CAUSE_memory_leaked,
-            arena_printf(
-                "%s has no free memory, though no CUDA program is running and it has no display",
-                subject_title(subject)));
-    /* A busy GPU is healthy, but is not accepted without the tests that need an idle one. */
-    if (verdict && verdict->status == STATUS_BUSY && only_light)
-        verdict = as_note(verdict, subject);
-    else if (verdict && verdict->status != STATUS_BUSY)
-        verdict->check = stopped_at;
-    else if (!stage_was_asked(subject->gpu, STAGE_TEST))
-        verdict = result_new(OUTCOME_NOTE, "not run: %s",
-                             or_else(why_skip_selftest(subject->host, subject->gpu),
-                                     "the snapshot has no such result"));
-    results_add(&results, verdict);
-
-    FOR_EACH_STAGE (stage)
-        if (stage_passed(subject->gpu, STAGE_TEST) && !stage_was_asked(subject->gpu, stage) &&
-            !health->checks->stages.has[stage] && health_runs(health->checks->health, stage))
-            results_add(&results, named(stages[stage].name,
-                                        result_new(OUTCOME_NOTE,
-                                                   "not run: the snapshot has no such result")));
+    results_add(&results, judge_stages(health));
+    results_add(&results, note_newer_stages(health));
     return results;
 }

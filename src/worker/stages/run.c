@@ -62,36 +62,43 @@ static void stop_if_in_use(const struct test_context *test)
         leave_alone(used);
 }
 
+static const struct {
+    void (*run)(const struct test_context *test);
+    struct stage_info info;
+} rows[STAGE_COUNT] = {
+#define STAGE(id, name, function, argument, help, summary, ...) \
+    [STAGE_##id] = {function, {.key = KEY_gpu_##name##_stage, __VA_ARGS__}},
+#include "model/stages.def"
+};
+
+static bool needs_idle_gpu(const struct query *query)
+{
+    FOR_EACH_STAGE (stage)
+        if (query->stages.has[stage] && rows[stage].info.traits & NEEDS_IDLE_GPU)
+            return true;
+    return false;
+}
+
 void run_stages(const struct query *query)
 {
-    static const struct {
-        void (*run)(const struct test_context *test);
-        enum key key;
-        enum sharing sharing;
-        unsigned traits;
-    } rows[STAGE_COUNT] = {
-#define STAGE(id, name, function, sharing, traits, ...) \
-    [STAGE_##id] = {function, KEY_gpu_##name##_stage, SHARING_##sharing, traits},
-#include "model/stages.def"
-    };
     static struct timer timer;
     static struct test_context test = {.timer = &timer};
 
-    bool needs_idle_gpu = false;
-
-    FOR_EACH_STAGE (stage)
-        needs_idle_gpu |= query->stages.has[stage] && rows[stage].traits & NEEDS_IDLE_GPU;
     test.query = query;
     open_context(&test);
     FOR_EACH_STAGE (stage) {
+        const struct stage_info *info = &rows[stage].info;
+
         if (!query->stages.has[stage])
             continue;
-        if (rows[stage].sharing != SHARING_PEERS)
-            wait_for_start(rows[stage].key);
-        emit_text(rows[stage].key, STAGE_RUNNING);
+        /* The worker for the peers is started only when its turn has come. */
+        if (info->sharing != SHARING_PEERS)
+            wait_for_start(info->key);
+        emit_text(info->key, STAGE_RUNNING);
         rows[stage].run(&test);
-        emit_text(rows[stage].key, STAGE_PASSED);
-        if (stage == STAGE_TEST && needs_idle_gpu)
+        emit_text(info->key, STAGE_PASSED);
+        /* The self-test harms no job, so it runs on a GPU that is in use too. */
+        if (stage == STAGE_TEST && needs_idle_gpu(query))
             stop_if_in_use(&test);
     }
     begin_step(STEP_DONE);
