@@ -3,7 +3,8 @@
 # A rack that is slow all over has no odd node, so it must meet absolute limits too. For H100 SXM:
 #
 #     salloc -N 32 --exclusive --gres=gpu:8 accept.sh rack.snap -r device_count=8 \
-#         -r 'measured_memtest_gbs>=2800' -r 'measured_tensor_tflops>=700' -r 'measured_h2d_gbs>=35'
+#         -r 'measured_memtest_gbs>=2800' -r 'measured_tensor_tflops>=700' \
+#         -r 'measured_h2d_gbs>=35' -r 'measured_peer_gbs>=300'
 #
 # After maintenance, cuprobe --diff rack.snap shows what has changed.
 set -eu

@@ -19,3 +19,8 @@ isolated() {
         make -s -C "$ROOT" install BINARY="$BUILD/cuprobe"
         "$2"' sh "$@"
 }
+
+# boot DIGIT: the fake machine is in that boot.
+boot() {
+    put proc/sys/kernel/random/boot_id "0000000$1-0000-0000-0000-000000000000"
+}

@@ -103,6 +103,8 @@ health_check_drains() {
     add_node untyped gpu:7 1 'name NVIDIA H100 MIG 1g.10gb'
     add_node miggone gpu:h100:1,gpu:1g.10gb:7 1 'name NVIDIA H100 MIG 1g.10gb'
     add_node migfew gpu:3g.40gb:4 1 'name NVIDIA H100 MIG 3g.40gb'
+    add_node migsome gpu:1g.10gb:7 1 'name NVIDIA H100 MIG 1g.10gb'
+    (cd migsome && put proc/driver/nvidia/capabilities/gpu0/mig/gi1/access '')
     add_node amd gpu:mi250:1 1 'on cuInit fail 100'
     (cd amd && without_driver && put "$(card 0)/vendor" 0x1002)
     # Only the server's own display is left.
@@ -119,6 +121,7 @@ health_check_drains() {
     drained gone 'cuprobe: requirement-failed: expected device_count>=2, found 1'
     drained miggone 'expected pci_gpu_count>=2, found 1'
     drained migfew 'expected pci_gpu_count>=2, found 1'
+    drained migsome 'expected 7 MIG instances, found 1'
     drained bare 'cuprobe: no-gpu: '
     drained lost 'cuprobe: gpu-lost: the GH100 at 0000:01:06.0 has fallen off the bus'
     drained ecc 'cuprobe: test-failed: GPU 1 (0000:01:06.0)'
@@ -192,7 +195,7 @@ prolog_guards() {
     echo '# AutoDetect=nvml' >> /etc/slurm/gres.conf
     expect 0 srun -w sound --gres=gpu:1 true
     lacks sound/runs '0 --health --test'
-    echo 'NodeName=other AutoDetect=nvml' >> /etc/slurm/gres.conf
+    echo 'NodeName=sound AutoDetect=nvml' >> /etc/slurm/gres.conf
     expect 0 srun -w sound --gres=gpu:1 true
     has sound/runs '0 --health --test'
     cp gres.conf /etc/slurm

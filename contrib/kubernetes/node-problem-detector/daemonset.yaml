@@ -5,6 +5,13 @@
 #     kubectl describe node NAME | grep GPUProblem
 #
 # A condition alone stops no pod. Cordon or drain on it with your own controller or alert.
+#
+# cuprobe remembers a fault in the node's /var/lib/cuprobe, so the condition outlasts jobs, this pod
+# and, for a card that needs a repair, a reboot. To record a repair, find the node's pod, and give it
+# the card's PCI address. The next check clears the condition.
+#
+#     kubectl -n kube-system get pods -l app=cuprobe --field-selector spec.nodeName=NAME
+#     kubectl -n kube-system exec POD -- check-gpus.sh --repaired ADDRESS
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -46,13 +53,21 @@ spec:
         - operator: Exists
       # To see whether a job is using the GPUs.
       hostPID: true
+      # This gives the pod the node's host name, under which the record of faults is kept.
+      hostNetwork: true
       containers:
         - name: detector
           image: my-detector
           command:
             - /node-problem-detector
             - --config.custom-plugin-monitor=/config/cuprobe-monitor.json
+            # The node's ports are left to a detector that may already run there.
+            - --port=0
+            - --prometheus-port=0
           env:
+            # For so many seconds after boot, a driver that is not ready makes the condition Unknown.
+            - name: CUPROBE_DRIVER_WAIT
+              value: "900"
             - name: NODE_NAME
               valueFrom:
                 fieldRef:
@@ -70,7 +85,13 @@ spec:
               mountPath: /host
               readOnly: true
               mountPropagation: HostToContainer
+            - name: record
+              mountPath: /var/lib/cuprobe
       volumes:
         - name: host
           hostPath:
             path: /
+        - name: record
+          hostPath:
+            path: /var/lib/cuprobe
+            type: DirectoryOrCreate
