@@ -32,26 +32,31 @@ const char *read_modules(struct line_writer *lines)
     return version;
 }
 
-/* The file that blacklists the module, or NULL. One in an earlier folder masks its namesakes. */
+static const char *const modprobe_folders[] = {"/etc/modprobe.d", "/run/modprobe.d",
+                                               "/usr/local/lib/modprobe.d", "/lib/modprobe.d",
+                                               "/usr/lib/modprobe.d"};
+
+/* modprobe reads only files that end in .conf, and of each name only that of the first folder. */
+static bool modprobe_reads(size_t folder, const char *name)
+{
+    for (size_t earlier = 0; earlier < folder; earlier++)
+        if (sysroot_has(arena_printf("%s/%s", modprobe_folders[earlier], name)))
+            return false;
+    return streq(strrchr(name, '.'), ".conf");
+}
+
+/* Returns the file that blacklists the module, or NULL. */
 static const char *find_blacklist(void)
 {
-    static const char *const folders[] = {"/etc/modprobe.d", "/run/modprobe.d",
-                                          "/usr/local/lib/modprobe.d", "/lib/modprobe.d",
-                                          "/usr/lib/modprobe.d"};
-
     if (proctext_cmdline_blacklists(sysroot_read("/proc/cmdline")))
         return "/proc/cmdline";
-    for (size_t i = 0; i < COUNT(folders); i++) {
-        struct strvec names = sysroot_list(folders[i]);
+    for (size_t folder = 0; folder < COUNT(modprobe_folders); folder++) {
+        struct strvec names = sysroot_list(modprobe_folders[folder]);
 
-        for (size_t j = 0; j < names.count; j++) {
-            const char *path = arena_printf("%s/%s", folders[i], names.at[j]);
-            bool masked = false;
+        for (size_t i = 0; i < names.count; i++) {
+            const char *path = arena_printf("%s/%s", modprobe_folders[folder], names.at[i]);
 
-            for (size_t earlier = 0; earlier < i; earlier++)
-                masked |= sysroot_has(arena_printf("%s/%s", folders[earlier], names.at[j]));
-            if (!masked && streq(strrchr(path, '.'), ".conf") &&
-                sysroot_grep(path, proctext_blacklists) == 1)
+            if (modprobe_reads(folder, names.at[i]) && sysroot_grep(path, proctext_blacklists) == 1)
                 return path;
         }
     }
@@ -64,9 +69,11 @@ static const char *dkms_versions(const char *release)
 
     for (size_t i = 0; i < modules.count; i++) {
         const char *folder = arena_printf("/var/lib/dkms/%s", modules.at[i]);
-        struct strvec names =
-            starts_with(modules.at[i], "nvidia") ? sysroot_list(folder) : (struct strvec){0};
 
+        if (!starts_with(modules.at[i], "nvidia"))
+            continue;
+
+        struct strvec names = sysroot_list(folder);
         for (size_t j = 0; j < names.count; j++) {
             const char *link = sysroot_link(arena_printf("%s/%s", folder, names.at[j]));
             const char *version = link ? *split(link, '/') : names.at[j];
@@ -106,5 +113,6 @@ void read_module_setup(struct line_writer *lines, const char *release)
     }
     put_text(lines, KEY_host_blacklist, find_blacklist());
     put_number(lines, KEY_host_secure_boot, has_secure_boot() ? 1 : UNKNOWN);
-    put_number(lines, KEY_host_hmm_disabled, hmm ? *hmm == 'Y' || *hmm == '1' : UNKNOWN);
+    if (hmm)
+        put_number(lines, KEY_host_hmm_disabled, *hmm == 'Y' || *hmm == '1');
 }

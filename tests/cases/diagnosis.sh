@@ -417,3 +417,57 @@ test_diagnosis_changes_nothing_and_needs_no_root() {
     has trace dev/nvidia0
     lacks trace O_CREAT O_WRONLY mknod mkdir unlink chmod rename
 }
+
+# short_name CODE: makes stubs/libcuda.so, whose cuDriverGetVersion is that code.
+short_name() {
+    echo "int cuDriverGetVersion(int *version) { $1; }" | cc -shared -fPIC -x c -o stubs/libcuda.so -
+}
+
+test_a_stub_under_the_name_libcuda_so() {
+    only_kinds static dynamic
+    fake_machine
+    mkdir stubs
+    export LD_LIBRARY_PATH="$PWD/stubs:$LD_LIBRARY_PATH"
+    short_name 'return 34'
+    run 0 --sysroot root
+    has err 'cuprobe: warning: stub-library: ' "$PWD/stubs/libcuda.so"
+    has out 'Result = PASS'
+    snap stubbed
+    run 0 --from stubbed.snap
+    has err 'warning: stub-library'
+    run 0 --sysroot root --libcuda "$BUILD/fake/libcuda.so.1"
+    empty err
+    for other in 'return 0' '__builtin_trap()' 'for (;;)'; do
+        short_name "$other"
+        run 0 --sysroot root
+        empty err
+    done
+    ln -sf "$BUILD/fake/libcuda.so.1" stubs/libcuda.so
+    run 0 --sysroot root
+    empty err
+
+    needs_toolkit lib64/stubs/libcuda.so
+    ln -sf "$TOOLKIT/lib64/stubs/libcuda.so" stubs/libcuda.so
+    run 0 --sysroot root
+    has err 'warning: stub-library'
+}
+
+test_arch_without_cuda_offers_the_cards() {
+    no_libcuda
+    fake_machine
+    put .dockerenv ''
+    rm root/dev/nvidia*
+    for style in cmake torch+ptx; do
+        run 3 --sysroot root --arch $style
+        cause no-libcuda "cuprobe --cards --arch $style"
+        run 0 --sysroot root --cards --arch $style
+    done
+    run 3 --sysroot root
+    lacks err --cards
+    put "$(card 0)/device" 0xfff0
+    run 3 --sysroot root --arch cmake
+    lacks err --cards
+    rm -r root/sys/bus
+    run 3 --sysroot root --arch cmake
+    lacks err --cards
+}

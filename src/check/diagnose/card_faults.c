@@ -1,17 +1,25 @@
-/* Diagnoses of one card that CUDA does not have. */
+/*
+ * Diagnoses of one card that CUDA does not have.
+ *
+ * The module can fail a card at two times. When it loads, it may refuse to bind the card; when the
+ * card is first opened, it may fail to start it. The log tells both, but some of its lines name no
+ * card, and those count against any card that they could be about.
+ */
 #include <errno.h>
 
 #include "base/str.h"
 #include "check/diagnose/explain.h"
 #include "hardware/releases.h"
 
-/* Statuses of RmInitAdapter. */
+/* RmInitAdapter gives these statuses. */
 enum { RM_LOST = 0x0f, RM_NOT_SUPPORTED = 0x56, RM_RESET_REQUIRED = 0x62, RM_TIMEOUT = 0x65 };
 
-/* The first id of Maxwell. A smaller one that chips.def lacks is older than Kepler. */
+/* A smaller device id that chips.def lacks is of Kepler or older. */
 enum { FIRST_MAXWELL_ID = 0x1340 };
 
-enum { CLASS_CODE_VGA = 0x030000 };
+enum { LAST_BRANCH_FOR_KEPLER = 470, FIRST_BRANCH_FOR_GEFORCE_GUESTS = 465 };
+
+enum { CLASS_CODE_VGA = 0x030000, WIDEST_LINK = 32 };
 
 bool is_gpu_lost(const struct result *failure)
 {
@@ -26,22 +34,42 @@ static const char *title(const struct card_state *state)
                         state->card->address);
 }
 
-/* The driver's branch, or UNKNOWN. */
-static int64_t branch_of(const struct host *host)
+static struct capability capability_of(const struct card_state *state)
 {
-    return driver_version(host) ? to_integer(*split(driver_version(host), '.')) : UNKNOWN;
+    return find_chip(state->card->device_id).capability;
 }
 
-/* Why the module turned the card down. Some of these messages name no card. */
+/* Returns the driver's branch, such as 580, or UNKNOWN. */
+static int64_t branch_of(const struct host *host)
+{
+    const char *version = driver_version(host);
+
+    return version ? to_integer(*split(version, '.')) : UNKNOWN;
+}
+
+static bool branch_is_before(const struct host *host, int64_t branch)
+{
+    return branch_of(host) != UNKNOWN && branch_of(host) < branch;
+}
+
+static const struct event *event_of_no_card(const struct host *host, enum event_kind kind)
+{
+    const struct event *event = find_event(host, NULL, kind);
+
+    if (!event || event->address || event->minor != UNKNOWN)
+        return NULL;
+    return event;
+}
+
+/* Returns the event of this kind with which the module refused to bind the card, or NULL. */
 static const struct event *probe_event(const struct host *host, const struct card_state *state,
                                        enum event_kind kind)
 {
-    const struct event *event = find_event(host, state->card, kind),
-                       *any = find_event(host, NULL, kind);
-
     if (streq(state->card->driver, "nvidia"))
         return NULL;
-    return event ? event : any && !any->address && any->minor == UNKNOWN ? any : NULL;
+
+    const struct event *own = find_event(host, state->card, kind);
+    return own ? own : event_of_no_card(host, kind);
 }
 
 static bool node_gives(const struct host *host, const struct card_state *state, int error)
@@ -51,18 +79,18 @@ static bool node_gives(const struct host *host, const struct card_state *state, 
     return node && node->error == error;
 }
 
-/* Why the module could not start the card. A hidden one that has a UUID has started before. */
+/* Returns the event of this kind with which the module failed to start the card, or NULL. */
 static const struct event *start_event(const struct host *host, const struct card_state *state,
                                        enum event_kind kind)
 {
-    const struct event *event = find_event(host, state->card, kind),
-                       *any = find_event(host, NULL, kind);
-
+    /* A card that has a UUID has started, so if it is hidden, that is why CUDA lacks it. */
     if (card_uuid(state->card) && state->hidden_by)
         return NULL;
-    return event                                                                    ? event
-           : any && !any->address && any->minor == UNKNOWN && is_error(host->error) ? any
-                                                                                    : NULL;
+
+    const struct event *own = find_event(host, state->card, kind);
+    if (own)
+        return own;
+    return is_error(host->error) ? event_of_no_card(host, kind) : NULL;
 }
 
 static bool failed_with(const struct host *host, const struct card_state *state, int64_t status)
@@ -80,30 +108,42 @@ const char *explain_off_the_bus(const struct host *host, const struct card_state
         failed_with(host, state, RM_LOST))
         return arena_printf("%s has fallen off the bus, according to the kernel log", title(state));
     /* The configuration space of a card that has left reads as all ones. */
-    if (link_reads_dead(state->card) && state->card->width > 32 &&
+    if (link_reads_dead(state->card) && state->card->width > WIDEST_LINK &&
         !link_readings_mislead(host, state->card))
         return arena_printf("%s has fallen off the bus: its link reads width %" PRId64,
                             title(state), state->card->width);
     return NULL;
 }
 
+/* The log's line names no card, so it cannot be about one that this driver is known to support. */
+static bool may_be_legacy(const struct host *host, struct capability capability)
+{
+    if (!capability.major)
+        return true;
+    return branch_of(host) == UNKNOWN && last_driver_branch(capability) != UNKNOWN;
+}
+
+static bool is_unlisted_old_chip(const struct card_state *state)
+{
+    int64_t id = state->card->device_id;
+
+    return !capability_of(state).major && id >= 0 && id < FIRST_MAXWELL_ID;
+}
+
 const char *explain_too_old(const struct host *host, const struct card_state *state)
 {
     const struct event *event = probe_event(host, state, EVENT_legacy);
-    struct capability capability = find_chip(state->card->device_id).capability;
+    struct capability capability = capability_of(state);
     int64_t last = last_driver_branch(capability);
 
     if (last != UNKNOWN && branch_of(host) > last)
         return arena_printf("%s is too old for driver %s: the last branch for %s is %" PRId64,
                             title(state), driver_version(host), architecture_name(capability),
                             last);
-    /* The message names no card, so it cannot be about one that this driver supports. */
-    if (event && event->detail &&
-        (!capability.major || (branch_of(host) == UNKNOWN && last != UNKNOWN)))
+    if (event && event->detail && may_be_legacy(host, capability))
         return arena_printf("%s is too old for this driver: it needs the legacy branch %s",
                             title(state), event->detail);
-    if (!capability.major && state->card->device_id >= 0 &&
-        state->card->device_id < FIRST_MAXWELL_ID && branch_of(host) > 470)
+    if (is_unlisted_old_chip(state) && branch_of(host) > LAST_BRANCH_FOR_KEPLER)
         return arena_printf("%s is too old for driver %s: it is Kepler or older", title(state),
                             driver_version(host));
     return NULL;
@@ -111,32 +151,45 @@ const char *explain_too_old(const struct host *host, const struct card_state *st
 
 const char *explain_too_old_for_open(const struct host *host, const struct card_state *state)
 {
-    struct capability capability = find_chip(state->card->device_id).capability;
+    struct capability capability = capability_of(state);
+    bool is_before_turing = capability.major && capability_below(capability, 7, 5);
 
-    if (probe_event(host, state, EVENT_needs_closed) ||
-        (host->module_open == 1 && capability.major && capability_below(capability, 7, 5)))
+    if ((host->module_open == 1 && is_before_turing) ||
+        probe_event(host, state, EVENT_needs_closed))
         return arena_printf(
             "%s is older than Turing, and the open kernel module does not support it",
             title(state));
     return NULL;
 }
 
+/* Returns 0 for a GPU before Ampere, which any driver in use knows. */
+static int first_branch_for(struct capability capability)
+{
+    if (!capability_below(capability, 10, 0))
+        return 570;
+    if (!capability_below(capability, 8, 9))
+        return 520;
+    if (!capability_below(capability, 8, 0))
+        return 450;
+    return 0;
+}
+
 const char *explain_too_new(const struct host *host, const struct card_state *state)
 {
     const struct event *event = probe_event(host, state, EVENT_unsupported);
-    struct capability capability = find_chip(state->card->device_id).capability;
-    int first = capability.major >= 10                ? 570
-                : !capability_below(capability, 8, 9) ? 520
-                : capability.major == 8               ? 450
-                                                      : 0;
+    int first = first_branch_for(capability_of(state));
+    /* The driver refuses a vGPU of a chip that it knows with the same words. */
+    bool may_be_vgpu = capability_of(state).major && host->virtual_machine != 0;
 
-    if (branch_of(host) != UNKNOWN && branch_of(host) < first)
+    if (branch_is_before(host, first))
         return arena_printf("%s is too new for driver %s: it needs %d or later", title(state),
                             driver_version(host), first);
-    if (event && (!capability.major || host->virtual_machine == 0))
-        return arena_printf("%s is too new for driver %s, which does not know it", title(state),
-                            or_else(event->detail, "that is installed"));
-    return NULL;
+    if (!event || may_be_vgpu)
+        return NULL;
+    if (!event->detail)
+        return arena_printf("%s is too new for this driver, which does not know it", title(state));
+    return arena_printf("%s is too new for driver %s, which does not know it", title(state),
+                        event->detail);
 }
 
 const char *explain_needs_vgpu_driver(const struct host *host, const struct card_state *state)
@@ -149,8 +202,10 @@ const char *explain_needs_vgpu_driver(const struct host *host, const struct card
 
 const char *explain_needs_open(const struct host *host, const struct card_state *state)
 {
-    if (start_event(host, state, EVENT_needs_open) ||
-        (host->module_open == 0 && find_chip(state->card->device_id).capability.major >= 10))
+    bool is_blackwell_or_later = capability_of(state).major >= 10;
+
+    if ((host->module_open == 0 && is_blackwell_or_later) ||
+        start_event(host, state, EVENT_needs_open))
         return arena_printf("%s needs the open kernel module, and the closed one is installed",
                             title(state));
     return NULL;
@@ -174,25 +229,26 @@ const char *explain_vgpu_refused(const struct host *host, const struct card_stat
 
 const char *explain_no_bar(const struct host *host, const struct card_state *state)
 {
-    return probe_event(host, state, EVENT_no_bar)
-               ? arena_printf("%s was given no address space for its BAR", title(state))
-               : NULL;
+    if (!probe_event(host, state, EVENT_no_bar))
+        return NULL;
+    return arena_printf("%s was given no address space for its BAR", title(state));
 }
 
 const char *explain_no_power(const struct host *host, const struct card_state *state)
 {
-    return start_event(host, state, EVENT_no_power)
-               ? arena_printf("%s lacks a power cable", title(state))
-               : NULL;
+    if (!start_event(host, state, EVENT_no_power))
+        return NULL;
+    return arena_printf("%s lacks a power cable", title(state));
 }
 
 const char *explain_no_firmware(const struct host *host, const struct card_state *state)
 {
     const struct event *event = start_event(host, state, EVENT_no_firmware);
+    bool did_not_start = is_error(host->error) || start_event(host, state, EVENT_init_failed) ||
+                         node_gives(host, state, EIO);
 
-    /* The closed module can do without it on some GPUs. */
-    if (!event || !(is_error(host->error) || start_event(host, state, EVENT_init_failed) ||
-                    node_gives(host, state, EIO)))
+    /* The closed module can start some GPUs without the firmware. */
+    if (!event || !did_not_start)
         return NULL;
     return arena_printf("%s cannot start without its GSP firmware, %s", title(state),
                         or_else(event->detail, "which is missing"));
@@ -203,32 +259,36 @@ const char *explain_stuck(const struct host *host, const struct card_state *stat
     if (start_event(host, state, EVENT_wpr2))
         return arena_printf("%s needs a reset: its firmware was left running (WPR2 is already up)",
                             title(state));
-    return failed_with(host, state, RM_RESET_REQUIRED)
-               ? arena_printf("%s needs a reset, according to RmInitAdapter", title(state))
-               : NULL;
+    if (failed_with(host, state, RM_RESET_REQUIRED))
+        return arena_printf("%s needs a reset, according to RmInitAdapter", title(state));
+    return NULL;
 }
 
 const char *explain_fatal_event(const struct host *host, const struct card_state *state)
 {
-    const struct event *event = state->hidden_by ? NULL : gravest_fault(host, state->card, ANY_AGE);
+    const struct event *event = gravest_fault(host, state->card, ANY_AGE);
 
-    if (!event)
+    if (!event || state->hidden_by)
         return NULL;
     return arena_printf("%s needs a %s after %s", title(state),
                         action_name(event_action(host, event, ANY_AGE)), event_text(event));
 }
 
-/* The module knows the model only of a GPU that has started, so a display card's status must do. */
-const char *explain_geforce_in_guest(const struct host *host, const struct card_state *state)
+static bool is_geforce(const struct host *host, const struct card_state *state)
 {
     const struct card *card = state->card;
-    bool is_geforce =
-        card->model
-            ? find_nocase(card->model, "GeForce") || find_nocase(card->model, "TITAN")
-            : card->class_code == CLASS_CODE_VGA && failed_with(host, state, RM_NOT_SUPPORTED);
 
-    if (host->virtual_machine != 1 || branch_of(host) == UNKNOWN || branch_of(host) >= 465 ||
-        !is_geforce || !start_event(host, state, EVENT_init_failed))
+    if (card->model)
+        return find_nocase(card->model, "GeForce") || find_nocase(card->model, "TITAN");
+    /* The module knows the model only of a GPU that has started, so the status must do. */
+    return card->class_code == CLASS_CODE_VGA && failed_with(host, state, RM_NOT_SUPPORTED);
+}
+
+const char *explain_geforce_in_guest(const struct host *host, const struct card_state *state)
+{
+    if (host->virtual_machine != 1 || !branch_is_before(host, FIRST_BRANCH_FOR_GEFORCE_GUESTS))
+        return NULL;
+    if (!is_geforce(host, state) || !start_event(host, state, EVENT_init_failed))
         return NULL;
     return arena_printf(
         "driver %s refuses to start %s, since it is a GeForce and the guest can see its hypervisor",

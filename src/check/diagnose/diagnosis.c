@@ -1,4 +1,10 @@
-/* Why CUDA does not work, decided from the driver's answer and the evidence together. */
+/*
+ * Why CUDA does not work, decided from the driver's answer and the evidence together.
+ *
+ * Each row of causes.def has a function that returns a message if the row fits. The rows are tried
+ * in steps, and the first that fits wins. A card's fault can come twice: before the machine's setup
+ * if no card could have worked, and otherwise after it, since CUDA can run beside a dead card.
+ */
 #include "check/diagnosis.h"
 #include "base/arena.h"
 #include "base/str.h"
@@ -6,9 +12,12 @@
 #include "check/diagnose/explain.h"
 #include "model/selector.h"
 
+enum step { ANSWER, SETUP, REST, UNEXPLAINED };
+
+/* A row has one of the two functions. */
 static const struct diagnosis {
     enum cause_id cause;
-    enum step { ANSWER, SETUP, REST } step;
+    enum step step;
     const char *(*explain)(const struct host *host);
     const char *(*explain_cards)(const struct host *host, struct card_states cards);
 } diagnoses[] = {
@@ -25,67 +34,87 @@ static const char *const pod_fixes[CAUSE_COUNT] = {
 static struct result *first_diagnosis(const struct host *host, struct card_states cards,
                                       enum step step)
 {
-    for (const struct diagnosis *row = diagnoses; row < diagnoses + COUNT(diagnoses); row++) {
-        const char *message = row->step != step ? NULL
-                              : row->explain    ? row->explain(host)
-                                                : row->explain_cards(host, cards);
+    for (size_t i = 0; i < COUNT(diagnoses); i++) {
+        const struct diagnosis *row = &diagnoses[i];
 
-        if (message) {
-            struct result *failure = failure_new(row->cause, message);
+        if (row->step != step)
+            continue;
 
-            failure->fix = or_else(host->pod == 1 ? pod_fixes[row->cause] : NULL, failure->fix);
-            return failure;
-        }
+        const char *message = row->explain ? row->explain(host) : row->explain_cards(host, cards);
+        if (!message)
+            continue;
+
+        struct result *failure = failure_new(row->cause, message);
+        if (host->pod == 1 && pod_fixes[row->cause])
+            failure->fix = pod_fixes[row->cause];
+        return failure;
     }
     return NULL;
 }
 
-/* With of_all, a card explains the failure only if no other could have worked. */
-static struct result *first_card_fault(const struct host *host, struct card_states cards,
-                                       bool of_all)
+static struct result *blame_card(const struct host *host, const struct card_state *state)
 {
-    const struct result *certain = NULL, *unsupported = NULL;
+    struct result *failure = CLONE(*state->fault);
 
-    if (of_all ? !evidence_decides(host) : !error_is_vague(host))
-        return NULL;
-    for (size_t i = 0; i < cards.count; i++) {
-        const struct card_state *state = &cards.at[i];
-        bool may_work = state->status != CARD_DEAD && state->status != CARD_UNSUPPORTED;
-
-        if (of_all && may_work && !is_passed_through(state->card))
-            return NULL;
-        if (!unsupported && state->status == CARD_UNSUPPORTED)
-            unsupported = state->fault;
-        if (!certain && (state->status == CARD_DEAD || state->status == CARD_SUSPECT))
-            certain = state->fault;
-    }
-    if (!certain && !(of_all && unsupported))
-        return NULL;
-
-    struct result *failure = CLONE(*(certain ? certain : unsupported));
-    /* A module that turns its only GPU down unloads itself, and scripts know that name. */
+    /* A module that refuses its only GPU unloads itself, and scripts know that cause's name. */
     if (host->nvidia_loaded == 0 && !is_gpu_lost(failure))
         failure->cause = &causes[CAUSE_no_module];
     return failure;
 }
 
-static bool is_unexplained(const struct result *failure)
+static struct result *fault_of_any_card(const struct host *host, struct card_states cards)
 {
-    return has_cause(failure, CAUSE_nothing_bound) || has_cause(failure, CAUSE_maybe_suspended) ||
-           has_cause(failure, CAUSE_unexplained_report) ||
-           has_cause(failure, CAUSE_log_is_closed) || has_cause(failure, CAUSE_unexplained);
+    if (!error_is_vague(host))
+        return NULL;
+    for (size_t i = 0; i < cards.count; i++)
+        if (cards.at[i].status == CARD_DEAD || cards.at[i].status == CARD_SUSPECT)
+            return blame_card(host, &cards.at[i]);
+    return NULL;
+}
+
+static bool could_have_worked(const struct card_state *state)
+{
+    return state->status != CARD_DEAD && state->status != CARD_UNSUPPORTED &&
+           !is_passed_through(state->card);
+}
+
+static struct result *fault_of_every_card(const struct host *host, struct card_states cards)
+{
+    if (!evidence_decides(host))
+        return NULL;
+    for (size_t i = 0; i < cards.count; i++)
+        if (could_have_worked(&cards.at[i]))
+            return NULL;
+
+    /* A dead card says more than an old one beside it, which may only drive a display. */
+    struct result *failure = fault_of_any_card(host, cards);
+    if (failure)
+        return failure;
+    for (size_t i = 0; i < cards.count; i++)
+        if (cards.at[i].status == CARD_UNSUPPORTED)
+            return blame_card(host, &cards.at[i]);
+    return NULL;
 }
 
 struct result *diagnose(const struct host *host, struct card_states cards)
 {
     struct result *failure = first_diagnosis(host, cards, ANSWER);
 
-    failure = failure ? failure : first_card_fault(host, cards, true);
-    failure = failure ? failure : first_diagnosis(host, cards, SETUP);
-    failure = failure ? failure : first_card_fault(host, cards, false);
-    /* The last row explains anything. */
-    failure = failure ? failure : first_diagnosis(host, cards, REST);
-    failure->evidence = describe_evidence(host, is_unexplained(failure) || is_gpu_lost(failure));
+    if (!failure)
+        failure = fault_of_every_card(host, cards);
+    if (!failure)
+        failure = first_diagnosis(host, cards, SETUP);
+    if (!failure)
+        failure = fault_of_any_card(host, cards);
+    if (!failure)
+        failure = first_diagnosis(host, cards, REST);
+
+    /* Lines of the log that cuprobe does not know may tell a person what it could not. */
+    bool with_unknown_lines = !failure || is_gpu_lost(failure);
+    /* The last row fits any failure. */
+    if (!failure)
+        failure = first_diagnosis(host, cards, UNEXPLAINED);
+    failure->evidence = describe_evidence(host, with_unknown_lines);
     return failure;
 }
 
@@ -97,14 +126,20 @@ static bool error_matters(const struct worker_error *error, unsigned fails_on)
     if (call == CALL_NONE || call == CALL_dlopen || call == CALL_cuDriverGetVersion ||
         error->code == CUDA_ERROR_STUB_LIBRARY)
         return fails_on & FAILS_ON_LIBRARY;
-    return fails_on & (call == CALL_SYSINFO ? FAILS_ON_SYSTEM | FAILS_ON_INIT : FAILS_ON_INIT);
+    if (call == CALL_SYSINFO)
+        return fails_on & (FAILS_ON_SYSTEM | FAILS_ON_INIT);
+    return fails_on & FAILS_ON_INIT;
 }
 
 bool driver_fails(const struct host *host, unsigned fails_on)
 {
-    return host->damage || (is_error(host->error) && error_matters(host->error, fails_on)) ||
-           (fails_on & FAILS_ON_INIT && !host->gpu_count && host->device_count <= 0) ||
-           (fails_on & FAILS_ON_OFF_PATH && host->libcuda_off_path == 1);
+    if (host->damage)
+        return true;
+    if (is_error(host->error) && error_matters(host->error, fails_on))
+        return true;
+    if (fails_on & FAILS_ON_INIT && !host->gpu_count && host->device_count <= 0)
+        return true;
+    return fails_on & FAILS_ON_OFF_PATH && host->libcuda_off_path == 1;
 }
 
 void offer_cards(struct result *failure, const struct host *host, const char *arch_style)

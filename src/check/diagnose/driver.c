@@ -25,10 +25,12 @@ const char *explain_no_loader(const struct host *host)
 
 const char *explain_hang(const struct host *host, struct card_states cards)
 {
-    for (size_t i = 0; i < cards.count && is_hang(host->error); i++)
+    if (!is_hang(host->error))
+        return NULL;
+    for (size_t i = 0; i < cards.count; i++)
         if (cards.at[i].fault)
             return arena_printf("%s; %s", probe_error_summary(host), cards.at[i].fault->message);
-    return is_hang(host->error) ? probe_error_summary(host) : NULL;
+    return probe_error_summary(host);
 }
 
 const char *explain_crash(const struct host *host)
@@ -88,14 +90,20 @@ const char *explain_no_gpu(const struct host *host)
     return "this machine has no NVIDIA GPU on its PCI bus";
 }
 
+/* With no GPU on the bus, any card that has a state is one that only the log remembers. */
 const char *explain_all_gpus_gone(const struct host *host, struct card_states cards)
 {
-    const struct event *event = cards.count ? gravest_fault(host, cards.at->card, ANY_AGE) : NULL;
-
-    if (!event || !is_error(host->error) || !explain_no_gpu(host))
+    if (!is_error(host->error) || !explain_no_gpu(host))
         return NULL;
-    return arena_printf("the PCI bus has no GPU any more: %s had %s", cards.at->card->address,
-                        event_text(event));
+    for (size_t i = 0; i < cards.count; i++) {
+        const struct card *card = cards.at[i].card;
+        const struct event *event = gravest_fault(host, card, ANY_AGE);
+
+        if (event)
+            return arena_printf("the PCI bus has no GPU any more: %s had %s", card->address,
+                                event_text(event));
+    }
+    return NULL;
 }
 
 const char *explain_mps(const struct host *host)

@@ -86,6 +86,8 @@ const char *explain_suspended(const struct host *host)
 {
     if (!error_fits_uvm(host) || !error_is(host, CUDA_ERROR_UNKNOWN) || host->suspends <= 0)
         return NULL;
+    if (explain_nothing_bound(host))
+        return NULL;
     return arena_printf("%s " AFTER_A_SUSPEND, probe_error_summary(host));
 }
 
