@@ -471,3 +471,22 @@ test_arch_without_cuda_offers_the_cards() {
     run 3 --sysroot root --arch cmake
     lacks err --cards
 }
+
+test_a_test_that_fails_after_a_suspend() {
+    node 2 'on cuCtxCreate_v2 fail 999'
+    put sys/power/suspend_stats/success 3
+    run 1 --sysroot root --test
+    cause suspended 'GPU 0' 'rmmod nvidia_uvm'
+    lacks err --gpu-reset
+    health 1
+    cause suspended
+    put sys/power/suspend_stats/success 0
+    run 1 --sysroot root --test
+    cause test-failed
+    for fault in 'cuCtxCreate_v2@1 fail 999' 'cuLaunchKernel fail 999' 'cuCtxCreate_v2 fail 214'; do
+        node 2 "on $fault"
+        put sys/power/suspend_stats/success 3
+        run 1 --sysroot root --test
+        cause test-failed
+    done
+}
