@@ -74,8 +74,9 @@ static void ask_uuids(CUdevice device)
 
     if (has_own)
         emit_uuid(KEY_gpu_uuid, &own);
-    if (answered(TRY(cuDeviceGetUuid, &physical, device)) &&
-        (!has_own || memcmp(&own, &physical, sizeof own) != 0))
+    if (!answered(TRY(cuDeviceGetUuid, &physical, device)))
+        return;
+    if (!has_own || memcmp(&own, &physical, sizeof own) != 0)
         emit_uuid(KEY_gpu_physical_uuid, &physical);
 }
 
@@ -87,13 +88,14 @@ static void ask_peers(int index)
     for (int peer = 0; peer < device_count; peer++) {
         int can = 0;
 
-        if (peer != index &&
-            !answered(TRY(cuDeviceCanAccessPeer, &can, devices[index], devices[peer])))
+        if (peer == index)
+            continue;
+        if (!answered(TRY(cuDeviceCanAccessPeer, &can, devices[index], devices[peer])))
             return;
         if (can)
             end += snprintf(end, sizeof ",255", ",%u", (uint8_t)peer);
     }
-    emit_text(KEY_gpu_peers, list + (end > list));
+    emit_text(KEY_gpu_peers, *list ? list + strlen(",") : "");
 }
 
 /* Before CUDA 5 the compute capability was no attribute. */

@@ -132,8 +132,9 @@ static const char *summarize(const struct worker_error *error, const char *gpu)
 
 const char *error_summary(const struct worker_error *error)
 {
-    return summarize(error,
-                     error->call_gpu >= 0 ? arena_printf("GPU %" PRId64, error->call_gpu) : NULL);
+    if (error->call_gpu < 0)
+        return summarize(error, NULL);
+    return summarize(error, arena_printf("GPU %" PRId64, error->call_gpu));
 }
 
 const char *probe_error_summary(const struct host *host)

@@ -15,7 +15,7 @@
 #include "supervisor/live.h"
 #include "worker/worker.h"
 
-/* From linux/memfd.h and linux/fcntl.h, which may be older than these or absent. */
+/* These are from linux/memfd.h and linux/fcntl.h, which may be older than these or absent. */
 enum { MEMFD_ALLOW_SEALING = 0x2, MEMFD_EXEC = 0x10, ADD_SEALS = 1033, EVERY_SEAL = 0xf };
 
 EMBED_FILE(worker_image, WORKER_IMAGE);
@@ -24,9 +24,13 @@ static char worker_name[] = "cuprobe-worker";
 
 static bool write_image(int fd)
 {
-    for (ssize_t done = 0, size; done < worker_image_size; done += size)
-        if ((size = write(fd, worker_image + done, worker_image_size - (size_t)done)) <= 0)
+    for (size_t done = 0; done < worker_image_size;) {
+        ssize_t size = write(fd, worker_image + done, worker_image_size - done);
+
+        if (size <= 0)
             return false;
+        done += (size_t)size;
+    }
     return true;
 }
 

@@ -15,6 +15,7 @@
 
 #include "base/clock.h"
 #include "base/map.h"
+#include "base/str.h"
 #include "model/worker_error.h"
 #include "supervisor/child.h"
 
@@ -26,6 +27,7 @@ static const char *short_host_name(void)
     return length ? arena_strndup(system.nodename, length) : "localhost";
 }
 
+/* The id of a run tells apart the snapshots of one host. */
 static struct host *stamp_new_host(const struct live *live)
 {
     struct {
@@ -38,7 +40,7 @@ static struct host *stamp_new_host(const struct live *live)
     clock_gettime(CLOCK_REALTIME, &seed.now);
     strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seed.now.tv_sec, &utc));
 
-    struct host *host = host_new(live->hostname ? live->hostname : short_host_name(),
+    struct host *host = host_new(or_else(live->hostname, short_host_name()),
                                  arena_printf("%08" PRIx32, hash(&seed, sizeof seed)));
     host->time = arena_printf("%s.%03ldZ", seconds, seed.now.tv_nsec / 1000000);
     host->cuprobe = VERSION;

@@ -16,7 +16,7 @@ struct live {
     char *libcuda;
     int64_t deadline, timeout_ms;
 
-    /* Called now and then during a self-test, and with NULL at its end. May be NULL. */
+    /* This is called now and then during the tests, and with NULL at their end. It may be NULL. */
     void (*progress)(const char *text);
 };
 

@@ -1,3 +1,8 @@
+/*
+ * Each child leads a process group, so that killing it also kills what the driver has started.
+ * SIGCHLD is blocked except in processes_poll, where it only ends the sleep. A fatal signal kills
+ * all children and waits briefly for them, and the kernel kills them if cuprobe gets SIGKILL.
+ */
 #include "supervisor/process.h"
 
 #include <errno.h>
@@ -23,7 +28,7 @@ static void (*before_dying)(void);
 bool process_has_ended(struct process *process)
 {
     if (!process->ended && waitpid(process->pid, &process->status, WNOHANG) != 0) {
-        /* For whatever the driver itself has started. */
+        /* The rest of its group is whatever the driver itself has started. */
         process_kill(process);
         process->ended = true;
     }
@@ -49,28 +54,30 @@ void processes_poll(struct pollfd *fds, size_t count, int64_t until)
 
 static bool all_end_by(int64_t until)
 {
-    for (size_t i = 0; i < process_count; i++)
+    for (size_t i = 0; i < process_count; i++) {
         while (!process_has_ended(&processes[i])) {
             if (now_ms() >= until)
                 return false;
             processes_poll(NULL, 0, until);
         }
+    }
     return true;
 }
 
-static bool kill_all(void)
+static void kill_all(void)
 {
     for (size_t i = 0; i < process_count; i++)
         process_kill(&processes[i]);
-    return all_end_by(now_ms() + KILL_MS);
+    all_end_by(now_ms() + KILL_MS);
 }
 
 struct strvec processes_reap(int64_t deadline)
 {
     struct strvec notes = {0};
 
-    if (all_end_by(MIN(deadline, now_ms() + TEARDOWN_MS)) || kill_all())
+    if (all_end_by(MIN(deadline, now_ms() + TEARDOWN_MS)))
         return notes;
+    kill_all();
     for (size_t i = 0; i < process_count; i++)
         if (!process_has_ended(&processes[i]))
             strvec_push(&notes,

@@ -11,6 +11,16 @@ static bool user_chose_gpus(const struct health *health)
            starts_with(granted, "MIG-") || starts_with(granted, "GPU-");
 }
 
+static int64_t count_unlisted_instances(const struct host *host, const struct card *card)
+{
+    int64_t count = MAX(card->mig_instances, 0);
+
+    for (size_t i = 0; i < host->gpu_count; i++)
+        if (streq(host->gpus[i]->pci_address, card->address))
+            count--;
+    return count;
+}
+
 struct result *check_mig(const struct health *health)
 {
     struct strvec untested = {0};
@@ -18,10 +28,8 @@ struct result *check_mig(const struct health *health)
 
     for (size_t i = 0; i < health->verdict->cards.count; i++) {
         const struct card_state *state = &health->verdict->cards.at[i];
-        int64_t left = MAX(state->card->mig_instances, 0);
+        int64_t left = count_unlisted_instances(health->host, state->card);
 
-        for (size_t j = 0; j < health->host->gpu_count; j++)
-            left -= streq(health->host->gpus[j]->pci_address, state->card->address);
         has_mig |= state->card->mig_instances > 0;
         if (left > 0)
             strvec_push(&untested, arena_printf("%s of %s", plural((size_t)left, "instance"),

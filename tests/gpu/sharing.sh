@@ -1,0 +1,46 @@
+# shellcheck shell=sh
+# The GPU tests beside other programs, on silicon. A second cuprobe is the other program.
+
+SHORT_FULL='--health=full --memtest=1 --burn 1 -d 0'
+
+test_its_own_workers_are_no_job() {
+    # shellcheck disable=SC2086
+    run 0 $SHORT_FULL --snapshot
+    has out ' cuda_in_use=0' ' later_in_use=0'
+    run 0 --health -d 0 -a tested
+    out_is 1
+}
+
+test_two_full_checks_at_once_accuse_no_gpu() {
+    for delay in 0 0.3 0.8; do
+        # shellcheck disable=SC2086
+        { ./cuprobe $SHORT_FULL > first 2>&1 || echo $?; } > statuses &
+        sleep "$delay"
+        # shellcheck disable=SC2086
+        second=$(./cuprobe $SHORT_FULL > out 2>&1 || echo $?)
+        wait
+        cp first err
+        same "$({ cat statuses && echo "$second"; } | grep . | sort -u)" 8
+    done
+}
+
+is_skipped() {
+    [ "$(./cuprobe --health -d 0 -a tested 2> /dev/null)" = 0 ]
+}
+
+test_the_node_that_a_job_holds_is_seen() {
+    [ "$(id -u) $(cat /proc/2/comm)" = '0 kthreadd' ] || skip "needs root outside a container"
+    node=$(./cuprobe -d 0 -a device_file)
+    ./cuprobe -d 0 --smtest=100000 > /dev/null 2>&1 &
+    trap 'kill $! && wait' EXIT
+    sleep 1
+    until_true is_skipped
+    run 0 --health --snapshot
+    grep -qE " held_nodes=([0-9]+,)*${node#/dev/nvidia}[ ,;]" out || fail "the job's node was not found"
+}
+
+test_settings_that_jobs_leave_behind_change_nothing() {
+    expect 0 env CUDA_DISABLE_PTX_JIT=1 CUDA_LAUNCH_BLOCKING=1 CUDA_DEVICE_MAX_CONNECTIONS=1 \
+        ./cuprobe -d 0 --smtest --burn 0.5 -a test
+    out_is pass
+}
