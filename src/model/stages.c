@@ -10,7 +10,7 @@
 
 enum {
     LEAST_PERCENT_OF_MEMORY = 50,
-    LONGEST_STEP_MS = 400, /* a step of a stage that has an amount takes 100 ms or so */
+    LONGEST_STEP_MS = 500, /* a step of a stage that has an amount takes 100 ms or so */
     ANY_PEER = -1,
 };
 
