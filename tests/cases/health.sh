@@ -42,8 +42,8 @@ test_no_context_beside_a_job() {
     health 0 --test
     shows 'pass test'
     node 1 '20 3' 'on cuCtxCreate_v2 fail 46'
-    health 0 --test
-    shows 'note test'
+    health 8 --test
+    cause gpu-busy
 }
 
 test_a_kernel_that_keeps_no_use_count() {
@@ -141,10 +141,10 @@ test_full_memory_without_a_user_is_a_fault() {
     health 1 --test
     cause gpu-needs-reset 'no free memory' '--gpu-reset -i 0000:01:06.0'
     put "$(card 1)/drm/card1/card1-DP-1/status" connected
-    health 0 --test
+    health 0
     node 2 'on cuCtxCreate_v2@1 fail 2'
     holder python
-    health 0 --test
+    health 8 --test
 }
 
 test_monitors_do_not_make_a_node_busy() {

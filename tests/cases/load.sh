@@ -263,5 +263,5 @@ test_too_many_peers_are_no_fault() {
     idle 'gpus 3' 'on cuCtxEnablePeerAccess@1 fail 711'
     run 0 --p2p
     shows ' 0 - 370.0 370.0' ' 1 n/a - n/a'
-    has err 'GPU 1 (0000:01:06.0): nothing was copied from GPU 1 to GPU 2 (0000:02:06.0)'
+    has err 'GPU 1 (0000:01:06.0): nothing was copied to GPU 2 (0000:02:06.0)'
 }
