@@ -16,6 +16,7 @@
 #include "input/files.h"
 #include "output/diag.h"
 #include "output/outfile.h"
+#include "remember/remember.h"
 #include "supervisor/process.h"
 
 /* The file of metrics that this run replaces, or NULL. It must never keep an earlier answer. */
@@ -64,7 +65,7 @@ static struct fleet read_hosts(const struct plan *plan)
     struct fleet fleet = {0};
 
     if (plan->source == SOURCE_LIVE) {
-        const struct host *host = live_snapshot(&plan->live);
+        const struct host *host = remember_faults(live_snapshot(&plan->live), &plan->live);
 
         PUSH(fleet.hosts, fleet.count) = host;
     } else if (plan->source == SOURCE_FILES) {
@@ -194,6 +195,17 @@ static enum status run(const struct plan *plan, const char *program)
     return status;
 }
 
+static void record_repair(const struct plan *plan, struct strvec targets)
+{
+    struct output_context output = {0};
+    const char *error = record_repairs(plan->live, targets, &output.lines);
+
+    write_remarks("note: ", processes_reap(plan->live.deadline));
+    die_on(error);
+    if (!plan->quiet)
+        die_on(print(NULL, write_lines, output, plan->live.deadline));
+}
+
 int main(int argc, char **argv)
 {
     const char *program = argc ? argv[0] : "cuprobe";
@@ -212,6 +224,10 @@ int main(int argc, char **argv)
     }
 
     struct plan plan = plan_make(&options);
+    if (has_flag(&options, FLAG_REPAIRED)) {
+        record_repair(&plan, options.given[FLAG_REPAIRED]);
+        return EXIT_SUCCESS;
+    }
     if (!plan.quiet && is_capable_terminal(STDERR_FILENO))
         plan.live.progress = write_progress;
     return exit_code(run(&plan, program));

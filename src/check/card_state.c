@@ -17,7 +17,7 @@
 #include "base/str.h"
 #include "check/check.h"
 #include "check/diagnose/explain.h"
-#include "check/log_faults.h"
+#include "check/past_faults.h"
 #include "model/derive.h"
 
 static const struct card_fault {
@@ -114,7 +114,7 @@ static struct card_state diagnose_card(const struct host *host, struct card_stat
             continue;
 
         struct result *fault = failure_new(row->cause, message);
-        add_logged_fault(fault, host, state.card);
+        add_past_fault(fault, host, state.card);
         return accused(state, row->status, fault);
     }
     return state;
@@ -224,19 +224,19 @@ static bool is_neighbours(const struct host *host, const struct card *card)
 
 /* Adds what the kernel log and the record of faults hold against a card that has no fault yet. */
 static struct card_state with_past_faults(const struct host *host, struct card_state state,
-                                          int64_t max_age)
+                                          struct fault_filter filter)
 {
     if (state.fault || !card_is_for_cuda(state.card) || state.card->excluded == 1)
         return state;
 
-    struct result *fault = logged_card_fault(host, state.card, max_age);
+    struct result *fault = past_card_fault(host, state.card, filter);
     return fault ? accused(state, CARD_FAULTY, fault) : state;
 }
 
 static struct card_state find_state(const struct host *host, const struct card *card,
-                                    enum cuda_state cuda, int64_t max_age)
+                                    enum cuda_state cuda, struct fault_filter filter)
 {
-    struct card_state state = with_past_faults(host, present_state(host, card, cuda), max_age);
+    struct card_state state = with_past_faults(host, present_state(host, card, cuda), filter);
 
     if (!state.fault)
         return state;
@@ -249,15 +249,20 @@ static struct card_state find_state(const struct host *host, const struct card *
     return state;
 }
 
-/* The card of a fault in the log, if neither sysfs nor the list so far has it; or NULL. */
+static bool has_state(struct card_states states, const struct event *event)
+{
+    for (size_t i = 0; i < states.count; i++)
+        if (event_concerns(event, states.at[i].card))
+            return true;
+    return false;
+}
+
+/* The card that an event names, if neither sysfs nor the list so far has it; or NULL. */
 static const struct card *vanished_card(const struct host *host, const struct event *event,
                                         struct card_states known)
 {
-    if (!event->address || !event_action(host, event, ANY_AGE) || event_is(event, EVENT_sxid))
+    if (!event->address || !event_stands(host, event) || has_state(known, event))
         return NULL;
-    for (size_t i = 0; i < known.count; i++)
-        if (event_concerns(event, known.at[i].card))
-            return NULL;
     for (size_t i = 0; i < host->card_count; i++)
         if (event_concerns(event, host->cards[i]))
             return NULL;
@@ -267,20 +272,59 @@ static const struct card *vanished_card(const struct host *host, const struct ev
     return card;
 }
 
-struct card_states find_card_states(const struct host *host, enum cuda_state cuda, int64_t max_age)
+static void add_state(struct card_states *states, const struct host *host, const struct card *card,
+                      enum cuda_state cuda, struct fault_filter filter)
 {
-    if (is_wsl(host) || is_tegra(host))
-        return (struct card_states){0};
+    if (!is_wsl(host) && !is_tegra(host)) {
+        PUSH(states->at, states->count) = find_state(host, card, cuda, filter);
+        return;
+    }
 
-    struct card_states states = {NEW(struct card_state, host->card_count + host->event_count), 0};
+    /* There the bus does not tell which GPUs CUDA should have, so only a past fault counts. */
+    struct card_state state = with_past_faults(host, plain(card, CARD_UNTRIED), filter);
+    if (state.fault)
+        PUSH(states->at, states->count) = state;
+}
+
+static struct card_state unplugged(const struct card *card, const struct event *event)
+{
+    const char *finding = arena_printf("left the PCI bus after %s", event_text(event));
+    struct result *warning =
+        failure_new(CAUSE_card_unplugged, arena_printf("GPU %s %s", card->address, finding));
+
+    warning->finding = finding;
+    return accused(plain(card, CARD_UNTRIED), CARD_UNPLUGGED, warning);
+}
+
+struct card_states find_card_states(const struct host *host, enum cuda_state cuda,
+                                    struct fault_filter filter)
+{
+    struct card_states states = {0};
+
     for (size_t i = 0; i < host->card_count; i++)
         if (card_is_physical_gpu(host->cards[i]))
-            states.at[states.count++] = find_state(host, host->cards[i], cuda, max_age);
+            add_state(&states, host, host->cards[i], cuda, filter);
     for (size_t i = 0; i < host->event_count; i++) {
-        const struct card *card = vanished_card(host, host->events[i], states);
+        const struct event *event = host->events[i];
 
+        if (!action_of(event) || event_is(event, EVENT_sxid))
+            continue;
+
+        const struct card *card = vanished_card(host, event, states);
         if (card)
-            states.at[states.count++] = find_state(host, card, cuda, max_age);
+            add_state(&states, host, card, cuda, filter);
+    }
+    if (cuda == CUDA_FAILS || host->bus_devices <= 0)
+        return states;
+    for (size_t i = 0; i < host->event_count; i++) {
+        const struct event *event = host->events[i];
+
+        if (!event_is(event, EVENT_unplugged))
+            continue;
+
+        const struct card *card = vanished_card(host, event, states);
+        if (card)
+            PUSH(states.at, states.count) = unplugged(card, event);
     }
     return states;
 }

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/unicode.h"
 #include "model/card.h"
+#include "model/stages.h"
 
 const struct cause causes[CAUSE_COUNT] = {
 #define CAUSE(id, name, status, action, fix) {name, fix, STATUS_##status, ACTION_##action},
@@ -41,6 +42,16 @@ void fill_in_fix(struct result *result, const char *placeholder, const char *val
     }
     if (fix.text)
         result->fix = arena_printf("%s%s", fix.text, rest);
+}
+
+void fill_in_test(struct result *result, enum stage stage)
+{
+    if (stage == STAGE_NONE)
+        stage = STAGE_MEMTEST;
+
+    /* Only an amount of time has no default on the command line. */
+    int64_t amount = stages[stage].amount == AMOUNT_MS ? stages[stage].default_amount : 0;
+    fill_in_fix(result, "--TEST", stage_flag(stage, amount));
 }
 
 void set_subject_address(struct result *result, const char *address)

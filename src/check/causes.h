@@ -2,6 +2,7 @@
 #ifndef CHECK_CAUSES_H
 #define CHECK_CAUSES_H
 
+#include "model/query.h"
 #include "model/verdict.h"
 
 enum cause_id {
@@ -19,6 +20,9 @@ bool has_cause(const struct result *result, enum cause_id cause);
 
 /* Replaces a word such as ADDRESS in the fix. With a NULL value the word stays. */
 void fill_in_fix(struct result *result, const char *placeholder, const char *value);
+
+/* Replaces --TEST in the fix with the flag of that stage, or for STAGE_NONE with the memory test's. */
+void fill_in_test(struct result *result, enum stage stage);
 
 /* These say what a result is about, and put that address into the commands of its fix. */
 void set_subject_gpu(struct result *result, const struct gpu *gpu);

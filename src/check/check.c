@@ -5,7 +5,7 @@
 #include "check/asked.h"
 #include "check/describe.h"
 #include "check/diagnosis.h"
-#include "check/log_faults.h"
+#include "check/past_faults.h"
 #include "model/card.h"
 #include "model/derive.h"
 #include "model/events.h"
@@ -152,8 +152,8 @@ static void check_host(struct verdict *verdict, const struct checks *checks)
                                                                 : CUDA_UNTRIED;
 
     verdict->cuda_unchecked = !uses_cuda;
-    verdict->cards = find_card_states(host, cuda, checks->since ? checks->since : ANY_AGE);
-    verdict->host_faults = logged_host_faults(host, checks->since ? checks->since : ANY_AGE);
+    verdict->cards = find_card_states(host, cuda, checks->filter);
+    verdict->host_faults = past_host_faults(host, checks->filter);
     if (verdict->missing)
         verdict->results =
             failure_new(CAUSE_host_missing, "the input has no snapshot of this host");
@@ -230,7 +230,7 @@ static void check_as_saved(struct verdict *verdict, const struct saved_checks *s
 
     then->host = verdict->host;
     then->self = (struct subject){.verdict = then, .host = then->host};
-    asked.since = checks->since;
+    asked.filter = checks->filter;
     asked.devices = asked.devices.count ? asked.devices : checks->devices;
     if (saved->error)
         then->results = failure_new(CAUSE_bad_input, saved->error);
@@ -276,8 +276,10 @@ static void judge(struct verdict *verdict, const struct checks *given, unsigned 
 
     checks.fails_on = fails_on;
     read_saved_checks(verdict->host, saved);
-    if (as_saved && !checks.since)
-        checks.since = saved->checks.since;
+    if (as_saved && !checks.filter.since)
+        checks.filter.since = saved->checks.filter.since;
+    if (as_saved && !checks.filter.ignored_xids)
+        checks.filter.ignored_xids = saved->checks.filter.ignored_xids;
     check_host(verdict, &checks);
     if (as_saved && !verdict->down && (has_checks(&saved->checks) || saved->error))
         check_as_saved(verdict, saved, &checks);

@@ -4,12 +4,13 @@
 
 #include "check/causes.h"
 #include "check/require/requirement.h"
+#include "model/events.h"
 #include "model/selector.h"
 
 struct checks {
     unsigned fails_on; /* enum fails_on */
     bool of_cards;     /* the rows are cards, and CUDA is left alone */
-    int64_t since;     /* seconds; older faults of the log are left out. 0 keeps them all. */
+    struct fault_filter filter; /* from --since and --ignore-xid */
     enum health_level health;
     struct stage_list stages; /* each GPU must have been given these */
     struct selectors devices;
@@ -32,7 +33,7 @@ struct verdicts check_expected_hosts(const struct fleet *fleet, struct strvec ex
 
 /* Of the physical GPUs, and of those that only the log remembers to have left the bus. */
 enum cuda_state { CUDA_UNTRIED, CUDA_WORKS, CUDA_FAILS };
-struct card_states find_card_states(const struct host *host, enum cuda_state cuda, int64_t max_age);
+struct card_states find_card_states(const struct host *host, enum cuda_state cuda, struct fault_filter filter);
 
 /* Whether CUDA or the system fails in one of these ways; and then why. */
 bool driver_fails(const struct host *host, unsigned fails_on);

@@ -56,6 +56,8 @@ static const struct lone_flag {
      FLAGS(FORMATS, FLAG_OUTPUT, FLAG_QUIET, FLAG_TIMEOUT, FLAG_LIBCUDA, FLAG_SYSROOT,
            FLAG_HOSTNAME),
      "the list is of fields, not of GPUs"},
+    {FLAG_REPAIRED, FLAGS(FLAG_QUIET, FLAG_TIMEOUT, FLAG_LIBCUDA, FLAG_SYSROOT, FLAG_HOSTNAME),
+     "it records a repair on this machine, and checks nothing"},
 };
 
 static const struct dependence {

@@ -19,6 +19,7 @@
 #include "fields/lookup.h"
 #include "model/stages.h"
 #include "output/outfile.h"
+#include "remember/remember.h"
 #include "snapshot/line_writer.h"
 
 enum {
@@ -297,11 +298,14 @@ static void set_deadlines(const struct options *options, struct plan *plan)
 /* A flag that filters the kernel log's faults does nothing in a run that leaves the log unread. */
 static void refuse_idle_filters(const struct plan *plan)
 {
+    struct fault_filter filter = plan->checks.filter;
+
     if (plan->source == SOURCE_FILES || plan->live.query.fetch & FETCH_LOG)
         return;
-    if (plan->checks.since)
-        die("--since has no effect here; use it with --health, --cards, or the field action or "
-            "host_action");
+    if (!filter.since && !filter.ignored_xids)
+        return;
+    die("%s has no effect here; use it with --health, --cards, or the field action or host_action",
+        flag_name(filter.since ? FLAG_SINCE : FLAG_IGNORE_XID));
 }
 
 static enum source choose_source(const struct options *options)
@@ -352,6 +356,7 @@ struct plan plan_make(const struct options *options)
     set_deadlines(options, &plan);
 
     plan.live.of_cards = plan.checks.of_cards;
+    plan.live.record_path = find_record_path(&plan.live);
     plan.live.devices = plan.checks.devices;
     plan.live.stages = plan.checks.stages;
     plan.live.health = plan.checks.health;

@@ -9,19 +9,47 @@ static const struct xid xids[] = {
 
 struct xid find_xid(int64_t code)
 {
-    return code >= 0 && code < (int64_t)COUNT(xids) ? xids[code] : (struct xid){0};
+    if (code < 0 || code >= (int64_t)COUNT(xids))
+        return (struct xid){0};
+    return xids[code];
+}
+
+static enum action recovery_action(const char *detail)
+{
+    if (find_nocase(detail, "Reboot"))
+        return ACTION_REBOOT;
+    if (find_nocase(detail, "Reset") || find_nocase(detail, "Drain"))
+        return ACTION_RESET;
+    return ACTION_NONE;
 }
 
 static enum action text_action(int64_t code, const char *detail)
 {
-    if (code == XID_CONTAINED)
+    switch (code) {
+    case XID_NOT_REMAPPED:
+        return streq(detail, REMAP_PENDING) ? ACTION_RESET : ACTION_REPAIR;
+    case XID_CONTAINED:
         return find_nocase(detail, "Yes") ? ACTION_RESET : ACTION_NONE;
-    if (code != XID_RECOVERY)
+    case XID_RECOVERY:
+        return recovery_action(detail);
+    default:
         return streq(detail, "Fatal") ? ACTION_RESET : ACTION_NONE;
-    if (find_nocase(detail, "Reboot"))
-        return ACTION_REBOOT;
-    return find_nocase(detail, "Reset") || find_nocase(detail, "Drain") ? ACTION_RESET
-                                                                        : ACTION_NONE;
+    }
+}
+
+bool xid_outlasts_reload(int64_t code, const char *detail)
+{
+    switch (code) {
+    case XID_REMAPPED:
+        return streq(detail, ROW_REMAPPER);
+    case XID_NOT_REMAPPED:
+    case XID_BANK_REMAPPED:
+        return true;
+    case XID_RECOVERY:
+        return streq(detail, DRAIN_AND_RESET);
+    default:
+        return xid_action(code, detail) == ACTION_REPAIR;
+    }
 }
 
 enum action xid_action(int64_t code, const char *detail)

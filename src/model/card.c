@@ -75,10 +75,20 @@ bool environment_may_hide(const struct host *host, const struct card *card)
     return listed < cards;
 }
 
+bool is_disconnected(const struct card *card)
+{
+    enum { ALL_ONES = 255 };
+
+    return card->width == UNKNOWN && card->max_width == ALL_ONES;
+}
+
 bool link_reads_dead(const struct card *card)
 {
-    return card->width != UNKNOWN && link_lanes(card->width) == UNKNOWN &&
-           !streq(card->power_status, "suspended");
+    if (streq(card->power_status, "suspended"))
+        return false;
+    if (card->width == UNKNOWN)
+        return is_disconnected(card);
+    return link_lanes(card->width) == UNKNOWN;
 }
 
 const char *subject_name(const struct subject *subject)

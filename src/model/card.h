@@ -25,6 +25,8 @@ const char *card_device_file(const struct card *card);
 /* Whether CUDA_VISIBLE_DEVICES is set to something that leaves the card out. */
 bool environment_may_hide(const struct host *host, const struct card *card);
 
+/* The kernel gives no width for a card that it has marked as gone, and reads all ones from it. */
+bool is_disconnected(const struct card *card);
 bool link_reads_dead(const struct card *card);
 
 /* What CUDA says of a GPU, or the kernel of a card. */

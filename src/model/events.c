@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/str.h"
+#include "model/derive.h"
 
 const struct event_info event_kinds[EVENT_COUNT] = {
 #define EVENT(id, start, text, when, action, meaning) {#id, meaning, ACTION_##action},
@@ -14,13 +15,21 @@ bool event_is(const struct event *event, enum event_kind kind)
     return streq(event->kind, event_kinds[kind].name);
 }
 
-/* A later release may have saved a kind that this one does not know. */
-static struct event_info kind_of(const struct event *event)
+enum event_kind event_kind_of(const struct event *event)
 {
     for (enum event_kind kind = 0; kind < EVENT_COUNT; kind++)
         if (event_is(event, kind))
-            return event_kinds[kind];
-    return (struct event_info){.meaning = or_else(event->kind, "an event")};
+            return kind;
+    return EVENT_COUNT;
+}
+
+static struct event_info kind_of(const struct event *event)
+{
+    enum event_kind kind = event_kind_of(event);
+
+    if (kind == EVENT_COUNT)
+        return (struct event_info){.meaning = or_else(event->kind, "an event")};
+    return event_kinds[kind];
 }
 
 bool event_concerns(const struct event *event, const struct card *card)
@@ -31,17 +40,27 @@ bool event_concerns(const struct event *event, const struct card *card)
     return event->minor != UNKNOWN && event->minor == card->minor;
 }
 
+/* A snapshot of release 1.1.0 has the driver's word of a recovery, but no mark on what that lifts. */
+static bool recovered_unmarked(const struct host *host, const struct event *event)
+{
+    bool is_later = false;
+
+    if (!streq(host->cuprobe, "1.1.0"))
+        return false;
+    for (size_t i = 0; i < host->event_count; i++) {
+        const struct event *other = host->events[i];
+
+        if (is_later && other->code == XID_RECOVERY && event_is(other, EVENT_xid) &&
+            streq(other->detail, RECOVERED) && streq(other->address, event->address))
+            return true;
+        is_later |= other == event;
+    }
+    return false;
+}
+
 bool event_stands(const struct host *host, const struct event *event)
 {
-    if (event->reloaded == 1 || event->lifted)
-        return false;
-    /* Release 1.1.0 saved the driver's word of a recovery, but did not mark what that lifts. */
-    for (size_t i = host->event_count; i-- && host->events[i] != event;)
-        if (host->events[i]->code == XID_RECOVERY && event_is(host->events[i], EVENT_xid) &&
-            streq(host->events[i]->detail, RECOVERED) &&
-            streq(host->events[i]->address, event->address))
-            return false;
-    return true;
+    return event->reloaded != 1 && !event->lifted && !recovered_unmarked(host, event);
 }
 
 const struct event *find_latest(const struct host *host, const struct card *card,
@@ -78,15 +97,37 @@ const struct event *find_standing_xid(const struct host *host, const struct card
     return NULL;
 }
 
-enum action event_action(const struct host *host, const struct event *event, int64_t max_age)
+bool is_test_fault(const struct event *event)
 {
-    enum action action =
-        event_is(event, EVENT_xid) ? xid_action(event->code, event->detail) : kind_of(event).action;
-
-    return action && event->age < max_age && event_stands(host, event) ? action : ACTION_NONE;
+    return event_is(event, EVENT_wrong_result) || event_is(event, EVENT_wrong_copy) ||
+           event_is(event, EVENT_test_error);
 }
 
-const struct event *gravest_fault(const struct host *host, const struct card *card, int64_t max_age)
+enum action action_of(const struct event *event)
+{
+    if (event_is(event, EVENT_xid))
+        return xid_action(event->code, event->detail);
+    return kind_of(event).action;
+}
+
+static bool is_left_out(const struct event *event, struct fault_filter filter)
+{
+    if (filter.since && event->age >= filter.since && !is_test_fault(event))
+        return true;
+    return filter.ignored_xids && event_is(event, EVENT_xid) &&
+           list_has(filter.ignored_xids, event->code);
+}
+
+enum action event_action(const struct host *host, const struct event *event,
+                         struct fault_filter filter)
+{
+    if (is_left_out(event, filter) || !event_stands(host, event))
+        return ACTION_NONE;
+    return action_of(event);
+}
+
+const struct event *gravest_counted_fault(const struct host *host, const struct card *card,
+                                          struct fault_filter filter)
 {
     const struct event *found = NULL;
     enum action gravest = ACTION_NONE;
@@ -94,40 +135,74 @@ const struct event *gravest_fault(const struct host *host, const struct card *ca
     for (size_t i = 0; i < host->event_count; i++) {
         const struct event *event = host->events[i];
 
-        if (event_concerns(event, card) && event_action(host, event, max_age) > gravest) {
+        if (event_concerns(event, card) && event_action(host, event, filter) > gravest) {
             found = event;
-            gravest = event_action(host, event, max_age);
+            gravest = action_of(event);
         }
     }
     return found;
 }
 
-static const char *age_text(int64_t seconds)
+const struct event *gravest_fault(const struct host *host, const struct card *card)
 {
-    if (seconds < 0)
-        return "";
+    return gravest_counted_fault(host, card, (struct fault_filter){0});
+}
+
+/*
+ * The log's clock drifts from every clock that a program can read, so an entry is placed by the
+ * log's own numbers. It has only a time if the log was closed to its writer.
+ */
+bool comes_after(int64_t sequence, int64_t microseconds, const struct event *entry)
+{
+    if (entry->sequence != UNKNOWN && sequence >= entry->sequence)
+        return true;
+    return microseconds > entry->microseconds;
+}
+
+const char *age_text(int64_t seconds)
+{
     if (seconds < 120)
-        return arena_printf(" %" PRId64 " s ago", seconds);
-    return seconds < 7200 ? arena_printf(" %" PRId64 " min ago", seconds / 60)
-                          : arena_printf(" %" PRId64 " h ago", seconds / 3600);
+        return arena_printf("%" PRId64 " s", seconds);
+    if (seconds < 7200)
+        return arena_printf("%" PRId64 " min", seconds / 60);
+    return arena_printf("%" PRId64 " h", seconds / 3600);
+}
+
+static const char *code_text(const struct event *event)
+{
+    if (event->code == UNKNOWN)
+        return "";
+    if (event_is(event, EVENT_init_failed))
+        return arena_printf(" %#" PRIx64, (uint64_t)event->code);
+    return arena_printf(" %" PRIu64, (uint64_t)event->code);
+}
+
+static const char *detail_text(const struct event *event)
+{
+    const char *meaning = event_is(event, EVENT_xid) ? find_xid(event->code).meaning : NULL;
+
+    if (is_test_fault(event))
+        return arena_printf(" in --%s", or_else(event->test, "test"));
+    if (meaning && event->detail)
+        return arena_printf(" (%s: %s)", meaning, event->detail);
+    if (meaning)
+        return arena_printf(" (%s)", meaning);
+    if (!event->detail)
+        return "";
+    if (event_is(event, EVENT_pcie_fatal))
+        return arena_printf(" at its port %s", event->detail);
+    return arena_printf(" %s", event->detail);
 }
 
 const char *event_text(const struct event *event)
 {
-    const char *meaning = event_is(event, EVENT_xid) ? find_xid(event->code).meaning : NULL;
     struct strbuf text = {0};
 
-    strbuf_printf(&text, "%s", kind_of(event).meaning);
-    if (event->code != UNKNOWN)
-        strbuf_printf(&text, event_is(event, EVENT_init_failed) ? " %#" PRIx64 : " %" PRIu64,
-                      (uint64_t)event->code);
-    if (meaning)
-        strbuf_printf(&text, " (%s%s%s)", meaning, event->detail ? ": " : "",
-                      or_else(event->detail, ""));
-    else if (event->detail)
-        strbuf_printf(&text, event_is(event, EVENT_pcie_fatal) ? " at its port %s" : " %s",
-                      event->detail);
-    strbuf_printf(&text, "%s", age_text(event->age));
+    strbuf_printf(&text, "%s%s%s", kind_of(event).meaning, code_text(event), detail_text(event));
+    if (event->age >= 0)
+        strbuf_printf(&text, " %s ago", age_text(event->age));
+    if (event->found && strlen(event->found) > strlen("2026-01-31T08:15"))
+        strbuf_printf(&text, ", found on %.10s at %.5s UTC", event->found, event->found + 11);
     return text.text;
 }
 
@@ -135,7 +210,9 @@ int64_t last_xid(const struct host *host, const struct card *card)
 {
     const struct event *event = find_latest(host, card, EVENT_xid);
 
-    return event ? event->code : host->log_error == 0 && card->address ? 0 : UNKNOWN;
+    if (event)
+        return event->code;
+    return host->log_error == 0 && card->address ? 0 : UNKNOWN;
 }
 
 int64_t last_xid_age(const struct host *host, const struct card *card)

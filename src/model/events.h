@@ -11,17 +11,19 @@ enum event_kind {
     EVENT_COUNT
 };
 
-/* The detail of the Xid with which the driver says that a GPU has recovered. */
-#define RECOVERED "None"
-
-/* In seconds, for a fault that may be of any age. */
-#define ANY_AGE INT64_MAX
+/* Which of the faults that stand a verdict counts. Zero counts them all. */
+struct fault_filter {
+    int64_t since;            /* in seconds; it leaves out older faults of the log */
+    const char *ignored_xids; /* with commas */
+};
 
 extern const struct event_info {
     const char *name, *meaning;
     enum action action;
 } event_kinds[EVENT_COUNT];
 
+/* EVENT_COUNT for a kind that only a later release knows. */
+enum event_kind event_kind_of(const struct event *event);
 bool event_is(const struct event *event, enum event_kind kind);
 
 /* An event that names no card concerns none. */
@@ -37,12 +39,26 @@ const struct event *find_event(const struct host *host, const struct card *card,
 /* Likewise, of one Xid. */
 const struct event *find_standing_xid(const struct host *host, const struct card *card, int code);
 
-/* ACTION_NONE unless it is a fault that stands, and is younger than that. */
-enum action event_action(const struct host *host, const struct event *event, int64_t max_age);
+/* Whether a GPU test found it. Only the record of faults has such events. */
+bool is_test_fault(const struct event *event);
+
+/* What it called for when it happened. */
+enum action action_of(const struct event *event);
+
+/* What it calls for now: ACTION_NONE unless it is a fault that stands, and passes the filter. */
+enum action event_action(const struct host *host, const struct event *event,
+                         struct fault_filter filter);
 
 /* The first of the card's faults that call for the gravest action, or NULL. */
-const struct event *gravest_fault(const struct host *host, const struct card *card,
-                                  int64_t max_age);
+const struct event *gravest_fault(const struct host *host, const struct card *card);
+const struct event *gravest_counted_fault(const struct host *host, const struct card *card,
+                                          struct fault_filter filter);
+
+/* Whether the log's line of this number and time comes after a repair or a test of the record. */
+bool comes_after(int64_t sequence, int64_t microseconds, const struct event *entry);
+
+/* "90 s", "5 min" or "3 h". */
+const char *age_text(int64_t seconds);
 
 /* "Xid 79 (the GPU fell off the PCI bus) 5 min ago". */
 const char *event_text(const struct event *event);

@@ -34,7 +34,7 @@ static const struct worker_error *read_parts(struct host *host, unsigned parts,
                                              const struct strvec *cards, int64_t until,
                                              const struct live *live)
 {
-    struct sysinfo_request request = {live->sysroot, parts, host, cards};
+    struct sysinfo_request request = {live->sysroot, parts, host, cards, live->record_path};
     const struct worker_error *error = &blank_worker_error;
 
     child_finish(child_start(host, &error, sysinfo_main, &request), MAX(until, now_ms() + GRACE_MS),

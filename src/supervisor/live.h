@@ -13,6 +13,7 @@ struct live {
     struct check **checks;    /* for the snapshot to record */
     size_t check_count;
     const char *hostname, *sysroot;
+    const char *record_path; /* of the record of faults, or NULL if there is none */
     char *libcuda;
     int64_t deadline, timeout_ms;
 

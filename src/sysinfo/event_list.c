@@ -5,34 +5,47 @@
 
 #include "base/str.h"
 
-/* The module probes its cards, and then logs that it is loading. */
-#define PROBE_MICROSECONDS 60000000
-
 /* The lines that explain a failure come shortly before the one that names the card. */
 #define NAMING_MICROSECONDS 30000000
-
-#define FOR_EACH_EVENT(event, list) \
-    for (struct kmsg_event *event = (list)->at; (event) < (list)->at + (list)->count; (event)++)
 
 static bool stands(const struct kmsg_event *event)
 {
     return !event->reloaded && !event->lifted;
 }
 
-/* A milder form of an Xid must not take the place of a graver one. */
+/* Whether it is of this boot's log, though its line may have been overwritten since. */
+static bool is_logged(const struct kmsg_event *event)
+{
+    if (!event->remembered)
+        return true;
+    return !event->is_of_earlier_boot && !is_test_fault(event->remembered);
+}
+
+/* A form of an Xid that is milder, or sooner lifted, must not take the place of another. */
 static bool is_repeat(const struct kmsg_event *a, const struct kmsg_event *b)
 {
-    return a->code == b->code && a->kind == b->kind && a->action == b->action &&
-           a->minor == b->minor && !memcmp(a->address, b->address, sizeof a->address) &&
-           (a->code != XID_RECOVERY || !strcmp(a->detail, b->detail));
+    if (a->code != b->code || a->kind != b->kind || a->action != b->action || a->minor != b->minor)
+        return false;
+    if (memcmp(a->address, b->address, sizeof a->address) != 0 || !is_logged(a) || !is_logged(b))
+        return false;
+    return a->kind != EVENT_xid || !strcmp(a->detail, b->detail);
 }
 
 /* When the list is full, the oldest of the least worth goes. */
 static int worth(const struct kmsg_event *event)
 {
-    if (!stands(event))
-        return 0;
-    return event->action ? 1 + (int)event->action : event->kind != EVENT_xid;
+    if (event->action && stands(event))
+        return 2 + (int)event->action;
+    /* The record must still learn that this one was lifted. */
+    if (event->action)
+        return 1;
+    return stands(event) && event->kind != EVENT_xid ? 2 : 0;
+}
+
+static bool is_cards_fault(const struct kmsg_event *event)
+{
+    return event->action && *event->address && event->kind != EVENT_sxid && stands(event) &&
+           is_logged(event);
 }
 
 /* A fault that names no card belongs to the latest card whose own fault still stands. */
@@ -40,85 +53,82 @@ static void find_owner(struct event_list *list, struct kmsg_event *fault)
 {
     const struct kmsg_event *owner = NULL;
 
+    /* This one stops every GPU, and no reset of a card cures it. */
+    if (fault->kind == EVENT_uvm_fatal)
+        return;
     FOR_EACH_EVENT (event, list)
-        if (event->action && stands(event) && *event->address && event->kind != EVENT_sxid &&
-            (!owner || event->order > owner->order))
+        if (is_cards_fault(event) && (!owner || event->order > owner->order))
             owner = event;
     if (owner)
         memcpy(fault->address, owner->address, sizeof fault->address);
 }
 
-static void follow_recovery(struct event_list *list, const struct kmsg_event *change)
+static bool is_worth_less(const struct kmsg_event *a, const struct kmsg_event *b)
 {
-    if (streq(change->detail, RECOVERED))
-        event_list_lift(list, change->address, "recovered");
-    /* This one counts only until the next change. */
-    FOR_EACH_EVENT (event, list)
-        if (event->code == XID_RECOVERY && streq(event->detail, "Drain P2P") &&
-            streq(event->address, change->address))
-            event->lifted = "recovered";
+    if (worth(a) != worth(b))
+        return worth(a) < worth(b);
+    return a->order < b->order;
+}
+
+static void replace_least(struct event_list *list, const struct kmsg_event *event)
+{
+    struct kmsg_event *least = list->at;
+
+    FOR_EACH_EVENT (old, list)
+        if (is_worth_less(old, least))
+            least = old;
+    if (is_worth_less(least, event))
+        *least = *event;
 }
 
 void event_list_add(struct event_list *list, struct kmsg_event event)
 {
-    struct kmsg_event *place = list->at;
-    int least = INT32_MAX;
-
     event.order = ++list->added;
     event.action = event.kind == EVENT_xid ? xid_action(event.code, event.detail)
                                            : event_kinds[event.kind].action;
-    if (event.action && !*event.address)
+    if (event.action && !*event.address && !event.remembered)
         find_owner(list, &event);
-    if (event.kind == EVENT_xid && event.code == XID_RECOVERY)
-        follow_recovery(list, &event);
 
     FOR_EACH_EVENT (old, list) {
-        if (is_repeat(old, &event)) {
-            *old = event;
-            return;
-        }
-        if (worth(old) < least || (worth(old) == least && old->order < place->order)) {
-            least = worth(old);
-            place = old;
-        }
+        if (!is_repeat(old, &event))
+            continue;
+        /* The record knows which card this very line was about. */
+        if (old->remembered && old->position.sequence == event.position.sequence)
+            event.uuid = old->uuid;
+        *old = event;
+        return;
     }
     if (list->count < MAX_EVENTS)
         list->at[list->count++] = event;
-    else if (least <= worth(&event))
-        *place = event;
+    else
+        replace_least(list, &event);
+}
+
+/* Returns one that awaits a card and may be given this one, or NULL. Older ones stop waiting. */
+static struct kmsg_event *next_unnamed(struct event_list *list, int64_t microseconds)
+{
+    FOR_EACH_EVENT (event, list) {
+        if (!event->awaits_card)
+            continue;
+        event->awaits_card = false;
+        if (microseconds - event->position.microseconds < NAMING_MICROSECONDS)
+            return event;
+    }
+    return NULL;
 }
 
 void event_list_name_card(struct event_list *list, const struct kmsg_event *named)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        struct kmsg_event event = list->at[i];
+    struct kmsg_event *place;
 
-        list->at[i].awaits_card = false;
-        if (!event.awaits_card || named->microseconds - event.microseconds >= NAMING_MICROSECONDS)
-            continue;
+    /* Each is added again, since with its card it may be a repeat. */
+    while ((place = next_unnamed(list, named->position.microseconds))) {
+        struct kmsg_event event = *place;
+
         memcpy(event.address, named->address, sizeof event.address);
         event.minor = *named->address ? UNKNOWN : named->minor;
-        event.awaits_card = false;
-        list->at[i--] = list->at[--list->count];
+        *place = list->at[--list->count];
         event_list_add(list, event);
-    }
-}
-
-void event_list_lift(struct event_list *list, const char *address, const char *how)
-{
-    FOR_EACH_EVENT (event, list)
-        if (address ? streq(event->address, address) ||
-                          (event->kind == EVENT_pcie_fatal && streq(event->detail, address))
-                    : event->action || *event->address)
-            event->lifted = or_else(event->lifted, how);
-}
-
-void event_list_mark_load(struct event_list *list, int64_t microseconds)
-{
-    FOR_EACH_EVENT (event, list) {
-        event->reloaded |=
-            !event->from_probe || microseconds - event->microseconds > PROBE_MICROSECONDS;
-        event->awaits_card = false;
     }
 }
 

@@ -7,16 +7,26 @@
 
 enum { MAX_EVENT_DETAIL = 63 };
 
+/* Where a line is in the log. */
+struct position {
+    int64_t sequence, microseconds;
+};
+
 struct kmsg_event {
     enum event_kind kind;
     enum action action;
-    int64_t minor, code, microseconds;
+    int64_t minor, code;
+    struct position position;
     uint64_t order;
     const char *lifted;
     bool reloaded;
     bool from_probe;  /* it precedes the line that marks its own load of the module */
     bool awaits_card; /* a later line may still name its card */
     char address[PCI_ADDRESS_SIZE], detail[MAX_EVENT_DETAIL + 1];
+
+    const struct event *remembered; /* its entry in the record of faults, if it is no line */
+    bool is_of_earlier_boot;
+    const char *uuid; /* of its card, if the record knows that */
 };
 
 /* Zero is an empty list. */
@@ -26,14 +36,13 @@ struct event_list {
     uint64_t added;
 };
 
+#define FOR_EACH_EVENT(event, list) \
+    for (struct kmsg_event *event = (list)->at; (event) < (list)->at + (list)->count; (event)++)
+
 void event_list_add(struct event_list *list, struct kmsg_event event);
 
 /* Gives the card of this event to those just before it that named none. */
 void event_list_name_card(struct event_list *list, const struct kmsg_event *named);
-
-/* Lifts the events of a card, a switch or a port; or with NULL, every fault. */
-void event_list_lift(struct event_list *list, const char *address, const char *how);
-void event_list_mark_load(struct event_list *list, int64_t microseconds);
 
 /* Puts the oldest first. */
 void event_list_sort(struct event_list *list);

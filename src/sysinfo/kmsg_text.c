@@ -60,3 +60,27 @@ int64_t number_after(const char *text, const char *mark, int base)
 
     return at && parse_digits(&at, base, &number) ? number : UNKNOWN;
 }
+
+const char *after_device(const char *line, const char *driver,
+                         char address[static PCI_ADDRESS_SIZE])
+{
+    const char *at = after(line, driver);
+
+    if (at)
+        at = read_address(at, address);
+    return at ? after(at, ": ") : NULL;
+}
+
+const char *end_of_longest_name(const char *name)
+{
+    enum { LONGEST_NAME = 15 };
+
+    for (int i = 0; i < LONGEST_NAME; i++) {
+        if (!*name)
+            break;
+
+        bool is_escape = after(name, "\\x") && hex_digit(name[2]) >= 0 && hex_digit(name[3]) >= 0;
+        name += is_escape ? 4 : 1;
+    }
+    return name;
+}

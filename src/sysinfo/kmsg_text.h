@@ -21,6 +21,13 @@ const char *after_last(const char *text, const char *part);
 const char *read_address(const char *at, char address[static PCI_ADDRESS_SIZE]);
 const char *find_address(const char *text, char address[static PCI_ADDRESS_SIZE]);
 
+/* "DRIVER ADDRESS: ", with which the kernel starts a message about a device. */
+const char *after_device(const char *line, const char *driver,
+                         char address[static PCI_ADDRESS_SIZE]);
+
+/* How far a program's name that starts here can reach: 15 bytes, some perhaps written as \xff. */
+const char *end_of_longest_name(const char *name);
+
 /* Returns the number after the first mark, or UNKNOWN. */
 int64_t number_after(const char *text, const char *mark, int base);
 

@@ -37,7 +37,7 @@ static const char *read_platform(struct line_writer *lines, bool is_this_machine
         find_nocase(sysroot_read("/proc/device-tree/compatible"), "tegra"))
         soc = "Tegra";
     put_text(lines, KEY_host_soc, sysroot_has("/dev/nvmap") ? "Tegra" : soc);
-    put_number(lines, KEY_host_mps_pipe, sysroot_has("/tmp/nvidia-mps/control") ? 1 : UNKNOWN);
+    put_number(lines, KEY_host_mps_pipe, mps_may_run());
     put_number(lines, KEY_host_suspends,
                to_integer(sysroot_read("/sys/power/suspend_stats/success")));
     return release;

@@ -22,6 +22,7 @@ struct sysinfo_request {
     unsigned parts;
     const struct host *host;    /* as far as it is known */
     const struct strvec *cards; /* the addresses of those whose nodes to open, or NULL for all */
+    const char *record_path;    /* of the record of faults, which is read with the log; or NULL */
 };
 
 /* A body for child_start, whose argument is a struct sysinfo_request. */
@@ -50,6 +51,15 @@ void open_devnodes(struct line_writer *lines, const struct strvec *cards);
 
 /* The names in /dev that are like nvidia0. */
 struct strvec list_gpu_nodes(void);
+
+/* 1 if CUDA may go through an MPS daemon, 0 if a sign of one is stale, or UNKNOWN. */
+int64_t mps_may_run(void);
+
+/* The id that the kernel gave this boot, or NULL. */
+const char *read_boot_id(void);
+
+/* Places an entry for the record of faults after all that the kernel has logged so far. */
+void place_at_log_end(struct event *entry, bool is_this_machine);
 
 /* The N of the card's /dev/nvidiaN, or UNKNOWN. */
 int64_t read_minor(const char *address);

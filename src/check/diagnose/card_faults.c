@@ -266,12 +266,12 @@ const char *explain_stuck(const struct host *host, const struct card_state *stat
 
 const char *explain_fatal_event(const struct host *host, const struct card_state *state)
 {
-    const struct event *event = gravest_fault(host, state->card, ANY_AGE);
+    const struct event *event = gravest_fault(host, state->card);
 
     if (!event || state->hidden_by)
         return NULL;
     return arena_printf("%s needs a %s after %s", title(state),
-                        action_name(event_action(host, event, ANY_AGE)), event_text(event));
+                        action_name(action_of(event)), event_text(event));
 }
 
 static bool is_geforce(const struct host *host, const struct card_state *state)

@@ -1,9 +1,39 @@
-/* Whether the kernel log has a fault that still stands. */
+/* Whether the kernel log or the record of faults has a fault that still stands. */
 #include "base/arena.h"
 #include "base/str.h"
 #include "check/describe.h"
 #include "check/health/health.h"
-#include "model/events.h"
+#include "check/past_faults.h"
+
+static bool a_card_has_a_line(const struct health *health)
+{
+    for (size_t i = 0; i < health->cards.count; i++)
+        if (health->cards.at[i].fault || last_xid(health->host, health->cards.at[i].card) > 0)
+            return true;
+    return false;
+}
+
+/* What is known of the log as a whole, where it has no fault of the host. */
+static struct result *check_whole_log(const struct health *health)
+{
+    const struct host *host = health->host;
+    const struct event *sxid = find_event(host, NULL, EVENT_sxid_note);
+    int64_t since = health->checks->filter.since;
+
+    if (host->log_error != 0)
+        return result_new(OUTCOME_NOTE, "the kernel log is %s",
+                          or_else(describe_closed_log(host), "not in the snapshot"));
+    if (host->log_reach >= 0 && (!since || host->log_reach < since))
+        return result_new(OUTCOME_NOTE,
+                          "the kernel log goes back only %s; its older lines were overwritten",
+                          age_text(host->log_reach));
+    if (sxid)
+        return result_new(OUTCOME_NOTE, "NVSwitch %s logged %s; no action is needed",
+                          or_else(sxid->address, "?"), event_text(sxid));
+    if (!health->cards.count || a_card_has_a_line(health))
+        return NULL;
+    return result_new(OUTCOME_PASS, "no Xid or other fault");
+}
 
 struct result *check_host_log(const struct health *health)
 {
@@ -11,44 +41,88 @@ struct result *check_host_log(const struct health *health)
 
     for (const struct result *fault = health->verdict->host_faults; fault; fault = fault->next)
         results_add(&faults, result_copy(fault, OUTCOME_FAIL));
-    if (faults)
-        return faults;
-    if (health->host->log_error != 0)
-        return result_new(OUTCOME_NOTE, "the kernel log is %s",
-                          or_else(describe_closed_log(health->host), "not in the snapshot"));
-    for (size_t i = 0; i < health->cards.count; i++)
-        if (health->cards.at[i].fault || last_xid(health->host, health->cards.at[i].card) > 0)
-            return NULL;
-    return health->cards.count ? result_new(OUTCOME_PASS, "no Xid or other fault") : NULL;
+    return faults ? faults : check_whole_log(health);
+}
+
+/* Whether this run's own test has found the remembered fault again, and so reports it. */
+static bool is_found_again(const struct health *health, const struct event *fault)
+{
+    for (size_t i = 0; i < health->verdict->selected_count; i++) {
+        const struct event *found = find_test_fault(health->host, health->verdict->selected[i].gpu);
+
+        if (found && streq(found->kind, fault->kind) && streq(found->address, fault->address))
+            return true;
+    }
+    return false;
+}
+
+static struct result *standing_fault(const struct health *health)
+{
+    const struct card_state *state = health->state;
+    const struct event *fault =
+        gravest_counted_fault(health->host, state->card, health->checks->filter);
+    struct result *failure = result_copy(state->fault, OUTCOME_FAIL);
+
+    if (!is_test_fault(fault))
+        return failure;
+    if (is_found_again(health, fault))
+        return NULL;
+    failure->check = "record";
+    return failure;
+}
+
+static const char *why_left_out(const struct health *health, const struct event *fault)
+{
+    struct fault_filter only_since = {.since = health->checks->filter.since};
+
+    if (health->state->card->excluded == 1)
+        return "the GPU is excluded";
+    if (!event_action(health->host, fault, only_since))
+        return "--since leaves it out";
+    return "--ignore-xid leaves it out";
+}
+
+static const char *what_lifted(const struct event *event)
+{
+    if (event->reloaded == 1)
+        return "the module was loaded";
+    if (!event->lifted || streq(event->lifted, "recovered"))
+        return "the GPU recovered";
+    return arena_printf("the GPU was %s", event->lifted);
+}
+
+static struct result *describe_last_xid(const struct host *host, const struct event *xid)
+{
+    struct xid known = find_xid(xid->code);
+    bool is_harmless = known.rule == XID_NONE || streq(xid->detail, RECOVERED);
+
+    if (!event_stands(host, xid))
+        return result_new(OUTCOME_PASS, "the last was %s; since then %s", event_text(xid),
+                          what_lifted(xid));
+    if (!known.meaning && xid->age >= 0)
+        return result_new(OUTCOME_NOTE,
+                          "Xid %" PRId64 ", %s ago, is unknown to this version of cuprobe",
+                          xid->code, age_text(xid->age));
+    if (!known.meaning)
+        return result_new(OUTCOME_NOTE, "%s is unknown to this version of cuprobe",
+                          event_text(xid));
+    return result_new(is_harmless ? OUTCOME_PASS : OUTCOME_NOTE,
+                      "the last was %s; no action is needed", event_text(xid));
 }
 
 struct result *check_card_log(const struct health *health)
 {
     const struct card_state *state = health->state;
+    const struct event *fault = gravest_fault(health->host, state->card);
     const struct event *xid = find_latest(health->host, state->card, EVENT_xid);
 
     if (state->status == CARD_FAULTY)
-        return result_copy(state->fault, OUTCOME_FAIL);
+        return standing_fault(health);
+    /* Any other fault of the card is reported by check_card, or as a warning. */
     if (state->fault)
         return NULL;
-
-    const struct event *old =
-        card_is_for_cuda(state->card) ? gravest_fault(health->host, state->card, ANY_AGE) : NULL;
-    if (old)
-        return result_new(OUTCOME_NOTE, "%s was not repaired, but %s", event_text(old),
-                          state->card->excluded == 1 ? "the GPU is excluded"
-                                                     : "--since leaves it out");
-    if (!xid)
-        return NULL;
-    if (!event_stands(health->host, xid))
-        return result_new(OUTCOME_PASS, "last Xid was %s; since then %s%s", event_text(xid),
-                          xid->reloaded == 1 ? "the module was loaded" : "the GPU ",
-                          xid->reloaded == 1 ? ""
-                          : xid->lifted && !streq(xid->lifted, "recovered")
-                              ? arena_printf("was %s", xid->lifted)
-                              : "recovered");
-    return result_new(find_xid(xid->code).rule == XID_NONE || streq(xid->detail, RECOVERED)
-                          ? OUTCOME_PASS
-                          : OUTCOME_NOTE,
-                      "last Xid was %s; no action needed", event_text(xid));
+    if (fault && card_is_for_cuda(state->card))
+        return result_new(OUTCOME_NOTE, "%s was not repaired, but %s", event_text(fault),
+                          why_left_out(health, fault));
+    return xid ? describe_last_xid(health->host, xid) : NULL;
 }

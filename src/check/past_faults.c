@@ -1,0 +1,185 @@
+#include "check/past_faults.h"
+
+#include "base/arena.h"
+#include "base/str.h"
+#include "check/check.h"
+#include "model/card.h"
+#include "model/stages.h"
+#include "model/worker_error.h"
+
+static const struct {
+    enum cause_id cause;
+    enum event_kind kind;
+} remembered_causes[] = {
+#define REMEMBER(id, kind) {CAUSE_##id, EVENT_##kind},
+#include "check/causes.def"
+};
+
+/* The name of the cause is gpu-needs-reset whatever the action, so the words must not belie it. */
+const char *describe_fault(const struct event *fault)
+{
+    if (is_test_fault(fault))
+        return arena_printf("had %s: %s", event_text(fault), or_else(fault->detail, "no details"));
+    if (action_of(fault) == ACTION_REPAIR)
+        return arena_printf("needs more than a reset: it needs a repair after %s",
+                            event_text(fault));
+    return arena_printf("needs a %s after %s", action_name(action_of(fault)), event_text(fault));
+}
+
+static enum cause_id cause_of_fault(const struct event *fault)
+{
+    if (event_is(fault, EVENT_wrong_result))
+        return CAUSE_had_wrong_result;
+    if (event_is(fault, EVENT_wrong_copy))
+        return CAUSE_had_wrong_copy;
+    if (event_is(fault, EVENT_test_error))
+        return CAUSE_had_test_error;
+    if (event_is(fault, EVENT_pcie_fatal))
+        return CAUSE_pcie_error;
+    if (action_of(fault) == ACTION_REPAIR)
+        return CAUSE_gpu_needs_repair;
+    if (action_of(fault) == ACTION_REBOOT)
+        return CAUSE_gpu_needs_reboot;
+    return CAUSE_gpu_needs_reset;
+}
+
+/* The noun is "GPU" or "NVSwitch". */
+static struct result *failure_of(enum cause_id cause, const char *noun, const char *address,
+                                 const struct event *fault)
+{
+    const char *finding = describe_fault(fault);
+    struct result *failure = failure_new(cause, arena_printf("%s %s %s", noun, address, finding));
+
+    failure->finding = finding;
+    set_subject_address(failure, address);
+    fill_in_test(failure, stage_named(fault->test));
+    return failure;
+}
+
+struct result *past_card_fault(const struct host *host, const struct card *card,
+                               struct fault_filter filter)
+{
+    const struct event *fault = gravest_counted_fault(host, card, filter);
+
+    return fault ? failure_of(cause_of_fault(fault), "GPU", card->address, fault) : NULL;
+}
+
+static bool has_address(const struct result *list, const char *address)
+{
+    for (const struct result *result = list; result; result = result->next)
+        if (streq(result->address, address))
+            return true;
+    return false;
+}
+
+static struct result *switch_faults(const struct host *host, struct fault_filter filter)
+{
+    struct result *faults = NULL;
+
+    for (size_t i = 0; i < host->event_count; i++) {
+        const struct event *event = host->events[i];
+
+        if (!event_is(event, EVENT_sxid) || !event->address || !event_action(host, event, filter))
+            continue;
+        if (!has_address(faults, event->address))
+            results_add(&faults,
+                        failure_of(CAUSE_nvswitch_error, "NVSwitch", event->address, event));
+    }
+    return faults;
+}
+
+static struct result *fault_without_card(const struct host *host, struct fault_filter filter)
+{
+    const struct event *gravest = NULL;
+
+    for (size_t i = 0; i < host->event_count; i++) {
+        const struct event *event = host->events[i];
+
+        if (event->address || !event_action(host, event, filter))
+            continue;
+        if (!gravest || action_of(event) > action_of(gravest))
+            gravest = event;
+    }
+    if (!gravest)
+        return NULL;
+    if (action_of(gravest) == ACTION_REBOOT)
+        return failure_new(CAUSE_host_needs_reboot,
+                           arena_printf("the host %s", describe_fault(gravest)));
+
+    struct result *failure =
+        failure_new(CAUSE_host_needs_reset, arena_printf("a GPU %s", describe_fault(gravest)));
+    failure->action = action_of(gravest);
+    return failure;
+}
+
+struct result *past_host_faults(const struct host *host, struct fault_filter filter)
+{
+    struct result *faults = switch_faults(host, filter);
+
+    results_add(&faults, fault_without_card(host, filter));
+    return faults;
+}
+
+void add_past_fault(struct result *failure, const struct host *host, const struct card *card)
+{
+    const struct result *past = past_card_fault(host, card, (struct fault_filter){0});
+
+    if (!past)
+        return;
+    if (past->action > failure->action) {
+        failure->action = past->action;
+        failure->fix = past->fix;
+    }
+    /* No restart lifts the fault of a card that does not come back. */
+    if (!card_is_physical_gpu(card))
+        failure->fix = arena_printf("%s\nThe card is not on the PCI bus. If it was taken out on "
+                                    "purpose, record that as root:\n cuprobe --repaired ADDRESS",
+                                    failure->fix);
+}
+
+struct event *find_test_fault(const struct host *host, const struct gpu *gpu)
+{
+    struct verdict verdict = {.host = host};
+    struct subject subject = {&verdict, host, gpu, gpu_card(host, gpu), gpu->index};
+
+    if (test_result(gpu) != TEST_FAIL)
+        return NULL;
+
+    const struct result *failure = check_test(&subject, &(struct stage_list){0});
+    for (size_t i = 0; i < COUNT(remembered_causes); i++) {
+        if (!has_cause(failure, remembered_causes[i].cause))
+            continue;
+
+        struct event *fault = CLONE(blank_event);
+        fault->kind = event_kinds[remembered_causes[i].kind].name;
+        fault->address = gpu->pci_address;
+        fault->test = stages[MAX(stopped_stage(gpu), STAGE_TEST)].name;
+        if (is_error(gpu->error))
+            fault->detail = error_summary(gpu->error);
+        return fault;
+    }
+    return NULL;
+}
+
+static struct result *warning(enum cause_id cause, const char *text, const char *why)
+{
+    struct result *result = failure_new(cause, arena_printf("%s: %s", text, why));
+
+    result->outcome = OUTCOME_WARNING;
+    result->check = "record";
+    return result;
+}
+
+struct result *check_record(const struct host *host)
+{
+    struct result *warnings = NULL;
+
+    if (host->record_problem)
+        warnings = warning(CAUSE_record_damaged, "the record of faults may have lost some",
+                           host->record_problem);
+    if (host->record_unwritten)
+        results_add(&warnings, warning(CAUSE_record_unwritten,
+                                       "the record of faults could not be written",
+                                       host->record_unwritten));
+    return warnings;
+}

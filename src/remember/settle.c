@@ -1,0 +1,142 @@
+/*
+ * Whether a remembered fault still stands, as far as the kernel log cannot tell. Besides a repair,
+ * these lift one:
+ *
+ *     a logged fault that needs a reset or a reboot   a restart, with the card on the bus
+ *     an error, a hang or a wrong copy in a test      a restart, or a pass of that test
+ *     one that needs a repair, or a wrong result      only another card in its place
+ *
+ * A fault follows its card's UUID, since people swap cards to find the bad one. Where either UUID is
+ * unknown, the address decides.
+ */
+#include "base/arena.h"
+#include "base/str.h"
+#include "model/card.h"
+#include "model/derive.h"
+#include "model/stages.h"
+#include "remember/remember.h"
+
+#define REPLACED "replaced"
+
+/* A MIG instance has a UUID of its own, and its faults are its card's. */
+static const char *physical_uuid(const struct gpu *gpu)
+{
+    if (gpu->physical_uuid)
+        return arena_printf("GPU-%s", gpu->physical_uuid);
+    if (gpu->uuid && gpu_is_mig(gpu) != 1)
+        return arena_printf("GPU-%s", gpu->uuid);
+    return NULL;
+}
+
+const char *uuid_at(const struct host *host, const char *address)
+{
+    for (size_t i = 0; i < host->card_count; i++)
+        if (streq(host->cards[i]->address, address) && card_uuid(host->cards[i]))
+            return card_uuid(host->cards[i]);
+    for (size_t i = 0; i < host->gpu_count; i++)
+        if (streq(host->gpus[i]->pci_address, address))
+            return physical_uuid(host->gpus[i]);
+    return NULL;
+}
+
+static const char *address_of(const struct host *host, const char *uuid)
+{
+    for (size_t i = 0; i < host->card_count; i++)
+        if (streq_nocase(card_uuid(host->cards[i]), uuid))
+            return host->cards[i]->address;
+    for (size_t i = 0; i < host->gpu_count; i++)
+        if (streq_nocase(physical_uuid(host->gpus[i]), uuid))
+            return host->gpus[i]->pci_address;
+    return NULL;
+}
+
+const char *present_address(const struct host *host, const struct event *fault)
+{
+    const char *there = uuid_at(host, fault->address);
+
+    if (!fault->uuid || streq_nocase(there, fault->uuid))
+        return fault->address;
+    if (address_of(host, fault->uuid))
+        return address_of(host, fault->uuid);
+    return there ? NULL : fault->address;
+}
+
+static bool is_on_the_bus(const struct host *host, const char *address)
+{
+    for (size_t i = 0; i < host->card_count; i++)
+        if (streq(host->cards[i]->address, address))
+            return true;
+    for (size_t i = 0; i < host->gpu_count; i++)
+        if (streq(host->gpus[i]->pci_address, address))
+            return true;
+    return false;
+}
+
+/* A wrong copy calls for a repair too, but perhaps of the host, so it does not follow the card. */
+static bool is_lasting(const struct event *fault)
+{
+    return action_of(fault) == ACTION_REPAIR && !event_is(fault, EVENT_wrong_copy);
+}
+
+static bool restart_lifts(const struct host *host, const struct event *fault)
+{
+    if (!fault->boot || !host->boot_id || streq(fault->boot, host->boot_id) || is_lasting(fault))
+        return false;
+    /* After a restart a dead card is simply absent. */
+    return is_test_fault(fault) || !fault->address || is_on_the_bus(host, fault->address);
+}
+
+bool has_passed_since(const struct host *host, const struct event *fault)
+{
+    const char *address = present_address(host, fault);
+    enum stage stage = stage_named(fault->test);
+    bool has_passed = false;
+
+    if (!stage || is_lasting(fault))
+        return false;
+    for (size_t i = 0; i < host->gpu_count; i++) {
+        const struct gpu *gpu = host->gpus[i];
+
+        if (!streq(or_else(gpu->pci_address, ""), or_else(address, "")))
+            continue;
+        if (!stage_passed(gpu, stage))
+            return false;
+        has_passed = true;
+    }
+    return has_passed;
+}
+
+bool awaits_its_card(const struct event *fault)
+{
+    return streq(fault->lifted, REPLACED) && is_lasting(fault);
+}
+
+static void settle(const struct host *host, struct event *fault)
+{
+    const char *address = present_address(host, fault);
+
+    if (fault->address && !address) {
+        fault->lifted = REPLACED;
+        return;
+    }
+    fault->address = address;
+    if (restart_lifts(host, fault))
+        fault->lifted = "restarted";
+    else if (has_passed_since(host, fault))
+        fault->lifted = "passed";
+}
+
+struct host *settle_faults(const struct host *host)
+{
+    struct host *settled = CLONE(*host);
+
+    settled->events = NEW(struct event *, host->event_count);
+    for (size_t i = 0; i < host->event_count; i++) {
+        struct event *event = CLONE(*host->events[i]);
+
+        if ((event->found || event->uuid) && event_stands(host, event))
+            settle(host, event);
+        settled->events[i] = event;
+    }
+    return settled;
+}
