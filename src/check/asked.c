@@ -7,18 +7,10 @@
 
 enum { MOST_PASSES = 100000 };
 
-static enum stage stage_named(const char *name)
-{
-    FOR_EACH_STAGE (stage)
-        if (streq(name, stages[stage].name))
-            return stage;
-    return STAGE_NONE;
-}
-
 bool is_check_flag(const char *flag)
 {
     return stage_named(flag) || streq(flag, "health") || streq(flag, "require") ||
-           streq(flag, "device") || streq(flag, "since");
+           streq(flag, "device") || streq(flag, "since") || streq(flag, "ignore-xid");
 }
 
 /* "2h", "1.5 days" or "1h30m". */
@@ -53,6 +45,24 @@ static const char *read_duration(const char *text, int64_t *seconds)
     return *seconds ? NULL : "it takes a duration of at least a second, such as 2h";
 }
 
+static const char *add_ignored_xids(const char *text, struct fault_filter *filter)
+{
+    enum { LARGEST_XID = 9999 };
+    struct strbuf list = {0};
+
+    if (filter->ignored_xids)
+        strbuf_add_item(&list, ",", filter->ignored_xids);
+    for (char **item = split(text, ','); *item; item++) {
+        int64_t code = to_integer(trimmed(*item));
+
+        if (code < 1 || code > LARGEST_XID)
+            return "it takes the numbers of Xids, with commas, such as 63,94";
+        strbuf_add_item(&list, ",", arena_printf("%" PRId64, code));
+    }
+    filter->ignored_xids = list.text;
+    return NULL;
+}
+
 static const char *add_stage(struct stage_list *list, enum stage stage, const char *text)
 {
     int64_t *amount = &list->amounts[stage];
@@ -78,7 +88,9 @@ const char *checks_add(struct checks *checks, const char *flag, const char *argu
     if (streq(flag, "device"))
         return selectors_parse(argument, &checks->devices);
     if (streq(flag, "since"))
-        return read_duration(argument, &checks->since);
+        return read_duration(argument, &checks->filter.since);
+    if (streq(flag, "ignore-xid"))
+        return add_ignored_xids(argument, &checks->filter);
     if (stage_named(flag))
         return add_stage(&checks->stages, stage_named(flag), argument);
     if (!streq(flag, "health"))

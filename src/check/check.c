@@ -286,6 +286,7 @@ static void judge(struct verdict *verdict, const struct checks *given, unsigned 
     if (as_saved && !verdict->down)
         results_add(&verdict->results,
                     check_amounts(verdict->host, &saved->checks, &checks.stages));
+    results_add(&verdict->results, check_record(verdict->host));
     add_notes(verdict, given);
     if (fields_have(checks.named, FIELD_NAMED(action)) && fails_on & FAILS_ON_INIT &&
         !checks.devices.count && verdict->cards.count)

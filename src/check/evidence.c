@@ -7,9 +7,6 @@
 #include "model/machine.h"
 #include "model/worker_error.h"
 
-/* PCI calls this class "other bridge". The last byte of a class code is not part of the class. */
-enum { CLASS_NVSWITCH = 0x0680 };
-
 bool is_display_driver(const char *driver)
 {
     return streq(driver, "nouveau") || starts_with(driver, "nova") || starts_with(driver, "Nova") ||
@@ -77,7 +74,7 @@ struct card_tally count_cards(const struct host *host)
 
         if (card->minor != UNKNOWN || card->uuid)
             tally.listed++;
-        if (card->class_code / 0x100 == CLASS_NVSWITCH)
+        if (card_is_switch(card))
             tally.switches++;
         if (!card_is_gpu(card))
             continue;

@@ -2,18 +2,8 @@
 
 #include "base/arena.h"
 #include "base/str.h"
-#include "check/check.h"
 #include "model/card.h"
 #include "model/stages.h"
-#include "model/worker_error.h"
-
-static const struct {
-    enum cause_id cause;
-    enum event_kind kind;
-} remembered_causes[] = {
-#define REMEMBER(id, kind) {CAUSE_##id, EVENT_##kind},
-#include "check/causes.def"
-};
 
 /* The name of the cause is gpu-needs-reset whatever the action, so the words must not belie it. */
 const char *describe_fault(const struct event *fault)
@@ -88,6 +78,16 @@ static struct result *switch_faults(const struct host *host, struct fault_filter
     return faults;
 }
 
+const char *faulty_switches(const struct host *host)
+{
+    const struct result *faults = switch_faults(host, (struct fault_filter){0});
+    struct strvec addresses = {0};
+
+    for (const struct result *fault = faults; fault; fault = fault->next)
+        strvec_push(&addresses, fault->address);
+    return strvec_join(addresses, ",");
+}
+
 static struct result *fault_without_card(const struct host *host, struct fault_filter filter)
 {
     const struct event *gravest = NULL;
@@ -137,30 +137,6 @@ void add_past_fault(struct result *failure, const struct host *host, const struc
                                     failure->fix);
 }
 
-struct event *find_test_fault(const struct host *host, const struct gpu *gpu)
-{
-    struct verdict verdict = {.host = host};
-    struct subject subject = {&verdict, host, gpu, gpu_card(host, gpu), gpu->index};
-
-    if (test_result(gpu) != TEST_FAIL)
-        return NULL;
-
-    const struct result *failure = check_test(&subject, &(struct stage_list){0});
-    for (size_t i = 0; i < COUNT(remembered_causes); i++) {
-        if (!has_cause(failure, remembered_causes[i].cause))
-            continue;
-
-        struct event *fault = CLONE(blank_event);
-        fault->kind = event_kinds[remembered_causes[i].kind].name;
-        fault->address = gpu->pci_address;
-        fault->test = stages[MAX(stopped_stage(gpu), STAGE_TEST)].name;
-        if (is_error(gpu->error))
-            fault->detail = error_summary(gpu->error);
-        return fault;
-    }
-    return NULL;
-}
-
 static struct result *warning(enum cause_id cause, const char *text, const char *why)
 {
     struct result *result = failure_new(cause, arena_printf("%s: %s", text, why));
@@ -178,8 +154,8 @@ struct result *check_record(const struct host *host)
         warnings = warning(CAUSE_record_damaged, "the record of faults may have lost some",
                            host->record_problem);
     if (host->record_unwritten)
-        results_add(&warnings, warning(CAUSE_record_unwritten,
-                                       "the record of faults could not be written",
-                                       host->record_unwritten));
+        results_add(&warnings,
+                    warning(CAUSE_record_unwritten, "the record of faults could not be written",
+                            host->record_unwritten));
     return warnings;
 }

@@ -12,6 +12,9 @@ struct result *past_card_fault(const struct host *host, const struct card *card,
 /* Those of the NVSwitches, and the gravest that names no card. */
 struct result *past_host_faults(const struct host *host, struct fault_filter filter);
 
+/* The addresses of the NVSwitches that have a fault, with commas. */
+const char *faulty_switches(const struct host *host);
+
 /* Makes the failure of a card that CUDA lacks call for all that its past faults do. */
 void add_past_fault(struct result *failure, const struct host *host, const struct card *card);
 

@@ -159,6 +159,7 @@ static struct result *failed(const struct subject *subject)
         cause_of(subject), arena_printf("failed at the step '%s': %s",
                                         or_else(gpu->step, STEP_START), what_went_wrong(gpu)));
 
+    fill_in_test(failure, MAX(stopped_stage(gpu), STAGE_TEST));
     failure->evidence = describe_error(gpu->error);
     for (size_t i = 0; i < card.count; i++)
         strvec_push(&failure->evidence, card.at[i]);

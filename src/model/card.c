@@ -6,7 +6,13 @@
 #include "base/str.h"
 #include "model/derive.h"
 
-enum { CLASS_VGA = 0x0300, CLASS_3D = 0x0302 };
+/* The last byte of a class code is not part of the class. PCI calls a switch an "other bridge". */
+enum { CLASS_VGA = 0x0300, CLASS_3D = 0x0302, CLASS_NVSWITCH = 0x0680 };
+
+bool card_is_switch(const struct card *card)
+{
+    return card->class_code / 0x100 == CLASS_NVSWITCH;
+}
 
 bool card_is_gpu(const struct card *card)
 {

@@ -5,6 +5,8 @@
 #include "hardware/pci.h"
 #include "model/verdict.h"
 
+bool card_is_switch(const struct card *card);
+
 /* A display or 3D controller on the bus. */
 bool card_is_gpu(const struct card *card);
 

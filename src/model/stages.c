@@ -20,6 +20,14 @@ const struct stage_info stages[STAGE_COUNT] = {
 #include "model/stages.def"
 };
 
+enum stage stage_named(const char *name)
+{
+    FOR_EACH_STAGE (stage)
+        if (streq(name, stages[stage].name))
+            return stage;
+    return STAGE_NONE;
+}
+
 bool health_runs(enum health_level level, enum stage stage)
 {
     return level == HEALTH_FULL || (level == HEALTH_QUICK && stages[stage].traits & IS_IN_HEALTH);

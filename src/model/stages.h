@@ -69,6 +69,9 @@ static inline bool takes_turns(enum stage stage)
     return stages[stage].sharing == SHARING_ALONE || needs_peers(stage);
 }
 
+/* STAGE_NONE if no stage has that name. */
+enum stage stage_named(const char *name);
+
 bool health_runs(enum health_level level, enum stage stage);
 
 /* Every other stage brings the self-test with it. */

@@ -31,6 +31,12 @@ const struct subject *next_row(const struct output_context *output, struct row_c
     return NULL;
 }
 
+void write_lines(const struct output_context *output)
+{
+    for (size_t i = 0; i < output->lines.count; i++)
+        fprintf(output->out, "%s\n", printable(output->lines.at[i]));
+}
+
 void write_nothing(const struct output_context *output)
 {
     (void)output;

@@ -24,6 +24,7 @@ struct output_context {
     const struct comparison *comparison;
     const struct fits *fits;
     const struct difference *difference;
+    struct strvec lines; /* for write_lines */
 };
 
 typedef void writer(const struct output_context *output);
@@ -32,7 +33,7 @@ typedef void writer(const struct output_context *output);
 writer write_text, write_table, write_groups, write_json, write_csv, write_env, write_prometheus;
 /* Of other things. */
 writer write_report, write_snapshot, write_arch, write_compare_text, write_compare_json;
-writer write_nothing, write_health, write_peer_matrix;
+writer write_nothing, write_lines, write_health, write_peer_matrix;
 writer write_diff_text, write_diff_json;
 writer write_fits_text, write_fits_json, write_fits_csv;
 writer write_list_text, write_list_json, write_list_csv;

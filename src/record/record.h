@@ -1,6 +1,6 @@
 /*
  * The record of faults: what was found and has not been repaired, in one text file for each host.
- * Its entries are events, as those of the kernel log are. cuprobe-faults(5) has the format.
+ * Its entries are events, as those of the kernel log are. The manual has the format.
  */
 #ifndef RECORD_RECORD_H
 #define RECORD_RECORD_H

@@ -6,8 +6,8 @@
  *     an error, a hang or a wrong copy in a test      a restart, or a pass of that test
  *     one that needs a repair, or a wrong result      only another card in its place
  *
- * A fault follows its card's UUID, since people swap cards to find the bad one. Where either UUID is
- * unknown, the address decides.
+ * A fault follows its card's UUID, since people swap cards to find the bad one. Where either UUID
+ * is unknown, the address decides.
  */
 #include "base/arena.h"
 #include "base/str.h"
@@ -28,10 +28,15 @@ static const char *physical_uuid(const struct gpu *gpu)
     return NULL;
 }
 
+static bool is_whole_uuid(const char *uuid)
+{
+    return uuid && strlen(uuid) == strlen("GPU-01234567-89ab-cdef-0123-456789abcdef");
+}
+
 const char *uuid_at(const struct host *host, const char *address)
 {
     for (size_t i = 0; i < host->card_count; i++)
-        if (streq(host->cards[i]->address, address) && card_uuid(host->cards[i]))
+        if (streq(host->cards[i]->address, address) && is_whole_uuid(card_uuid(host->cards[i])))
             return card_uuid(host->cards[i]);
     for (size_t i = 0; i < host->gpu_count; i++)
         if (streq(host->gpus[i]->pci_address, address))
@@ -42,10 +47,10 @@ const char *uuid_at(const struct host *host, const char *address)
 static const char *address_of(const struct host *host, const char *uuid)
 {
     for (size_t i = 0; i < host->card_count; i++)
-        if (streq_nocase(card_uuid(host->cards[i]), uuid))
+        if (streq_nocase(uuid_at(host, host->cards[i]->address), uuid))
             return host->cards[i]->address;
     for (size_t i = 0; i < host->gpu_count; i++)
-        if (streq_nocase(physical_uuid(host->gpus[i]), uuid))
+        if (streq_nocase(uuid_at(host, host->gpus[i]->pci_address), uuid))
             return host->gpus[i]->pci_address;
     return NULL;
 }

@@ -184,3 +184,55 @@ test_a_failure_of_one_gpu_has_its_address() {
         head -n 1 err | grep -qF 'GPU 1 (0000:01:06.0)' || fail "$pair"
     done
 }
+
+test_the_pipe_of_an_mps_daemon_that_is_gone_hides_no_card() {
+    node 2 'count 1'
+    put tmp/nvidia-mps/control ''
+    run 1 --sysroot root --health
+    rm root/tmp/nvidia-mps/control
+    mkfifo root/tmp/nvidia-mps/control
+    run 0 --sysroot root --health
+    put proc/2/comm kthreadd
+    run 1 --sysroot root --health
+    expect 1 env CUDA_MPS_PIPE_DIRECTORY=/run/mps ./cuprobe --sysroot root --health
+    put proc/50/comm nvidia-cuda-mps
+    run 0 --sysroot root --health
+    shows 'MPS may be hiding it'
+}
+
+test_without_cuda_a_card_that_never_started_needs_an_action() {
+    node 1
+    logged 60 'NVRM: GPU 0000:00:06.0: RmInitAdapter failed! (0x30:0xffff:1086)'
+    run 0 --sysroot root --cards -a action
+    out_is none
+    rm -r root/proc/driver
+    run 0 --sysroot root --cards -a action
+    out_is reboot
+    logged 30 'NVRM: loading NVIDIA UNIX x86_64'
+    run 0 --sysroot root --cards -a action
+    out_is none
+}
+
+test_a_card_that_the_kernel_has_marked_disconnected() {
+    node 1
+    put "$(card 0)/current_link_width" ''
+    run 0 --sysroot root --cards -a action
+    out_is none
+    put "$(card 0)/max_link_width" 255
+    run 0 --sysroot root --cards -a action
+    out_is reboot
+    put "$(card 0)/power/runtime_status" suspended
+    run 0 --sysroot root --cards -a action
+    out_is none
+}
+
+test_a_card_that_is_passed_through_is_never_accused() {
+    node 2 'count 1'
+    bind 1 vfio-pci
+    put "$(card 1)/current_link_width" 63
+    xid 60 1 48
+    health 0
+    shows 'it is bound to vfio-pci'
+    run 0 --sysroot root --cards -a action
+    out_is none none
+}

@@ -9,7 +9,7 @@ check/binaries base check hardware model
 check/diagnose base check hardware model
 check/health base check fields hardware model
 check/require base check fields hardware model
-cli base check check/binaries compare fatbin fields hardware input model output snapshot supervisor
+cli base check check/binaries compare fatbin fields hardware input model output remember snapshot supervisor
 compare base check fields model
 devicequery base fields hardware model
 fatbin base model
@@ -18,9 +18,11 @@ hardware base
 input base devicequery model snapshot
 model base hardware
 output base compare devicequery fields hardware model snapshot
+record base model
+remember base check model record snapshot supervisor sysinfo
 snapshot base model
 supervisor base model snapshot sysinfo worker
-sysinfo base hardware model snapshot
+sysinfo base hardware model record snapshot
 worker base hardware model snapshot
 worker/kernels base
 worker/stages base hardware model worker worker/kernels
@@ -49,5 +51,5 @@ test_no_files_call_each_other_in_a_circle() {
 
 test_only_writers_print() {
     same "$(cd "$ROOT/src" && grep -rlE '\<(stdout|stderr|printf *\(|puts *\()' --include='*.c' \
-        check compare fatbin fields hardware input model snapshot supervisor sysinfo)" ''
+        check compare fatbin fields hardware input model record remember snapshot supervisor sysinfo)" ''
 }

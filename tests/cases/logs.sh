@@ -45,10 +45,11 @@ test_each_incident_gets_its_status_and_actions() {
                 same "$log: $action" "$log: none"
             fi
         done < out
-        [ "$wanted" = 0 ] || has err "echo 'cuprobe: repaired "
+        if head -n 1 err | grep -q 'needs a reset'; then
+            has err ' && cuprobe --repaired '
+        fi
         for address in $(grep -o '0000:[^ ]*' actions | head -n 1); do
             head -n 1 err | grep -qF "$address" || fail "$log: the first line lacks $address"
-            has err "echo 'cuprobe: repaired $address' > /dev/kmsg"
         done
         # shellcheck disable=SC2086
         run 0 --sysroot root --cards $flags -a host_action
@@ -62,6 +63,7 @@ test_each_kind_of_line() {
     while IFS='|' read -r card_action host_action lines; do
         echo "$lines" | sed 's/ + /\n/g' | sed 's/^X /NVRM: Xid (PCI:0000:28:00): /; s/^Y /NVRM: Xid (PCI:0000:38:00): /
             s/^RECOVERY /NVRM: Xid (PCI:0000:28:00): 154, GPU recovery action changed from /
+            s/^LOAD$/NVRM: loading NVIDIA UNIX x86_64/; s/^SWITCH /nvidia-nvswitch0: SXid (PCI:0000:d1:00.0): /
             s/^RESET$/NVRM: nvCheckOkFailedNoLog: Check failed: Reset required [NV_ERR_RESET_REQUIRED] (0x62)/; s/^/4,1,9,-;/' > root/dev/kmsg
         status=1
         [ "$host_action" != none ] || status=0
@@ -102,6 +104,30 @@ reset|reset|X 94, Contained: SM (0x1). RST: Yes,  D-RST: No
 reset|reset|X 48, DBE + cuprobe: repaired all + X 48, DBE
 reset|reset|nvidia-nvswitch0: SXid (PCI:0000:d1:00.0): 12020, Fatal, egress error + cuprobe: repaired 0000:28:00.0
 none|none|nvidia-nvswitch0: SXid (PCI:0000:d1:00.0): 12020, Fatal, egress error + cuprobe: repaired 0000:d1:00.0
+reset|reset|X 48, pid=9, name=worker[3]: run, fault
+reset|reset|X 64, pid=9, name=a, Row Remapper: a row is already pending remapping + LOAD
+repair|repair|X 64, pid=9, name=a, pending, Row Remapper: failure
+repair|repair|X 64, failure + LOAD + nvidia 0000:28:00.0: reset done + RECOVERY 0x1 (GPU Reset Required) to 0x0 (None)
+repair|repair|X 64, failure + pci 0000:28:00.0: [10de:2330] type 00 class 0x030200 PCIe Endpoint
+none|none|X 64, failure + LOAD + cuprobe: repaired 0000:28:00.0
+reset|reset|X 63, Row Remapper: New row marked for remapping + X 63, Dynamic Page Retirement: New page + LOAD
+none|none|X 63, Dynamic Page Retirement: New retired page + LOAD
+reset|reset|X 177, a bank + LOAD
+none|none|X 177, a bank + nvidia 0000:28:00.0: reset done
+reset|reset|X 48, DBE + nvidia 0000:28:00.0: resetting + nvidia 0000:38:00.0: reset done
+reset|reset|RECOVERY 0x0 (None) to 0x4 (Drain and Reset) + LOAD
+none|none|RECOVERY 0x0 (None) to 0x1 (GPU Reset Required) + LOAD
+reset|reset|X 48, DBE + RECOVERY 0x0 (None) to 0x3 (Drain P2P) + RECOVERY 0x3 (Drain P2P) to 0x0 (None)
+none|none|RECOVERY 0x0 (None) to 0x3 (Drain P2P) + RECOVERY 0x3 (Drain P2P) to 0x0 (None)
+reset|reset|RECOVERY 0x0 (None) to 0x6 (Unknown)
+reboot|reboot|RECOVERY 0x0 (None) to 0x7 (Unknown)
+none|reboot|X 63, remap + NVRM: f: uvm encountered global fatal error 0x60 + cuprobe: repaired 0000:28:00.0
+none|none|NVRM: f: uvm encountered global fatal error 0x60 + cuprobe: repaired host
+reset|reset|X 48, DBE + cuprobe: repaired host
+reset|reset|SWITCH 10006, TSENSE OVERT Threshold reached. Shutting Down
+reset|reset|SWITCH 10007, IO failure
+reset|reset|SWITCH 26006, SOE HALTED
+none|none|SWITCH 26007, SOE EXTERR + SWITCH 26008, SOE Watchdog error + SWITCH 10004, TSENSE WARN + SWITCH 10006, Non-fatal, x
 END
 }
 
@@ -119,7 +145,7 @@ test_a_flood_pushes_no_fault_out() {
 test_the_table_of_xids_matches_the_reference() {
     needs_shared
     same "$(sed -n 's/^XID(\([0-9]*\), \([A-Z]*\),.*/\1 \2/p' "$ROOT/src/hardware/xids.def")" \
-        "$(awk 'NR > 1 { print $1, toupper($2) }' "$SHARED/xids.tsv")"
+        "$(awk 'NR > 1 { print $1, toupper($2) }' "$SHARED/xids.tsv" | sort -n)"
 }
 
 test_actions_follow_from_every_finding() {
@@ -167,4 +193,67 @@ test_unknown_lines_are_evidence() {
     lacks saved usb secret_job 'new,+15' x100
     same "$(grep -c ' line[0-9]' saved) $(grep -c again saved)" '8 1'
     json_is '[.error.evidence[] | select(contains("\u001b"))] | length' 1
+}
+
+test_a_log_that_has_lost_its_start_says_how_far_it_goes() {
+    node 1
+    holder python
+    echo '6,900000,99970000000,-;audit: noise' > root/dev/kmsg
+    health 0
+    shows 'note log the kernel log goes back only 30 s'
+    health 0 --since 10s
+    shows 'pass log'
+    echo '6,0,0,-;Linux version' > root/dev/kmsg
+    health 0
+    shows 'pass log'
+    xid 60 0 999
+    logged 50 'nvidia-nvswitch0: SXid (PCI:0000:d1:00.0): 26008, SOE Watchdog error'
+    health 0
+    shows 'Xid 999, 60 s ago, is unknown to this version of cuprobe' 'note log NVSwitch 0000:d1:00.0 logged SXid 26008'
+}
+
+test_an_unplugged_gpu_is_a_warning() {
+    node 1
+    holder python
+    logged 900 'pci 0000:3b:00.0: [10de:2330] type 00 class 0x030200' 'pci 0000:3a:00.0: PCI bridge to [bus 3b-3c]' \
+        'pci 0000:00:06.0: [10de:2330] type 00 class 0x030200' 'pcieport 0000:5a:00.0: pciehp: Slot(9): Link Down' \
+        'pcieport 0000:3a:00.0: pciehp: Slot(3): Link Up'
+    health 0
+    lacks err warning
+    logged 60 'pcieport 0000:3a:00.0: pciehp: Slot(3): Card not present'
+    health 0
+    same "$(grep warning err)" \
+        'cuprobe: warning: gpu-missing: GPU 0000:3b:00.0 left the PCI bus after the hot-plug event of slot 3 60 s ago'
+    run 0 --sysroot root -a host_action
+    out_is none
+}
+
+test_a_short_deadline_hides_no_fault() {
+    node 2 'on cuLaunchKernel@1 sleep 100'
+    run 2 --sysroot root --health --smtest=1000 -t 2
+    xid 60 1 119
+    run 1 --sysroot root --health --smtest=1000 -t 2
+    cause gpu-needs-reset deadline-too-short
+}
+
+test_a_card_in_an_arm_module_has_its_faults() {
+    node 2
+    holder python
+    put sys/devices/soc0/family Tegra
+    xid 60 1 13
+    health 0
+    xid 60 1 48
+    health 1
+    cause gpu-needs-reset 0000:01:06.0
+}
+
+test_a_logged_fault_raises_a_lost_cards_action() {
+    node 2 'count 1'
+    xid 60 1 79
+    run 1 --sysroot root --health -a host_action
+    out_is reboot
+    xid 50 1 64
+    run 1 --sysroot root --health -a host_action
+    out_is repair
+    cause gpu-lost 'checked or replaced'
 }

@@ -108,8 +108,11 @@ fake_machine() {
 logged() {
     _time=$(((100000 - $1) * 1000000))
     shift
+    _sequence=0
+    [ ! -f root/dev/kmsg ] || _sequence=$(wc -l < root/dev/kmsg)
     for _message; do
-        printf '4,1,%s,-;%s\n' "$_time" "$_message"
+        printf '4,%s,%s,-;%s\n' "$_sequence" "$_time" "$_message"
+        _sequence=$((_sequence + 1))
     done >> root/dev/kmsg
 }
 

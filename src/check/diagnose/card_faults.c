@@ -9,6 +9,7 @@
 
 #include "base/str.h"
 #include "check/diagnose/explain.h"
+#include "check/past_faults.h"
 #include "hardware/releases.h"
 
 /* RmInitAdapter gives these statuses. */
@@ -112,6 +113,9 @@ const char *explain_off_the_bus(const struct host *host, const struct card_state
         !link_readings_mislead(host, state->card))
         return arena_printf("%s has fallen off the bus: its link reads width %" PRId64,
                             title(state), state->card->width);
+    if (link_reads_dead(state->card) && is_disconnected(state->card))
+        return arena_printf("%s has fallen off the bus: the kernel has marked it disconnected",
+                            title(state));
     return NULL;
 }
 
@@ -270,8 +274,7 @@ const char *explain_fatal_event(const struct host *host, const struct card_state
 
     if (!event || state->hidden_by)
         return NULL;
-    return arena_printf("%s needs a %s after %s", title(state),
-                        action_name(action_of(event)), event_text(event));
+    return arena_printf("%s %s", title(state), describe_fault(event));
 }
 
 static bool is_geforce(const struct host *host, const struct card_state *state)

@@ -10,6 +10,7 @@
 #include "base/str.h"
 #include "check/check.h"
 #include "check/diagnose/explain.h"
+#include "check/past_faults.h"
 #include "model/selector.h"
 
 enum step { ANSWER, SETUP, REST, UNEXPLAINED };
@@ -114,6 +115,8 @@ struct result *diagnose(const struct host *host, struct card_states cards)
     /* The last row fits any failure. */
     if (!failure)
         failure = first_diagnosis(host, cards, UNEXPLAINED);
+    if (has_cause(failure, CAUSE_switch_error))
+        fill_in_fix(failure, "ADDRESS", faulty_switches(host));
     failure->evidence = describe_evidence(host, with_unknown_lines);
     return failure;
 }

@@ -1,0 +1,461 @@
+# shellcheck shell=sh
+# The record of faults: what it keeps, what lifts each fault, and what can happen to its file.
+
+FIRST=0000:00:06.0 SECOND=0000:01:06.0
+RECORD=state/n1.faults
+
+# remembering GPUS [PROFILE LINE...]: a healthy, idle machine that keeps a record.
+remembering() {
+    rm -rf state
+    export CUPROBE_STATE_DIR="$PWD/state"
+    node "$@"
+    put proc/sys/kernel/hostname n1.example
+    restart 1
+    card_is 0 a0
+    [ "$1" -lt 2 ] || card_is 1 a1
+}
+
+# card_is GPU BYTE: the module gives that card a UUID of this byte.
+card_is() {
+    put "proc/driver/nvidia/gpus/0000:0$1:06.0/information" "GPU UUID: \t GPU-$2$2$2$2-$2$2-$2$2-$2$2-$2$2$2$2$2$2\nDevice Minor: \t $1"
+}
+
+# driver [PROFILE LINE...]: the two GPUs behave so from now on.
+driver() {
+    fake_driver 'multiprocessor_count 4' 'total_memory 8600000000' 'pageable_memory_access 0' 'gpus 2' "$@"
+}
+
+restart() {
+    : > root/dev/kmsg
+    put proc/sys/kernel/random/boot_id "0000000${1:-2}-0000-0000-0000-000000000000"
+}
+
+wrap() {
+    echo '6,900000,99970000000,-;audit: noise' > root/dev/kmsg
+}
+
+later() {
+    echo "4,900001,99980000000,-;$1" >> root/dev/kmsg
+}
+
+live() {
+    _status=$1
+    shift
+    run "$_status" --sysroot root "$@"
+}
+
+test_a_healthy_machine_is_never_written_to() {
+    remembering 2
+    xid 60 1 13
+    live 0 --health
+    live 0 --test
+    live 0 --repaired "$SECOND"
+    out_is "$SECOND: no fault was known, so there was none to clear"
+    xid 50 1 48
+    live 0 --cards
+    live 0 --snapshot
+    [ ! -e state ] || fail "a record was made"
+}
+
+test_a_wrong_result_stands_until_it_is_repaired() {
+    remembering 2 'on cuLaunchKernel@1 corrupt'
+    live 1 --health
+    has err "cuprobe --test -d $SECOND && cuprobe --repaired $SECOND"
+    live 1 --health
+    same "$(grep -c '^fail' out)" 1
+    driver
+    restart
+    health 1
+    cause test-failed "GPU $SECOND had a wrong result in --test" "found on $(date -u +%F) at"
+    holder python
+    live 1 --health --since 1s -a action,host_action
+    out_is 'none|repair' 'repair|repair'
+    live 0 --health -d 0
+    live 0 --cards -a action
+    out_is none repair
+    rm root/dev/kmsg
+    live 1 --health
+    live 0 --repaired 01:06.0
+    has out "$SECOND: cleared a wrong result in --test"
+    live 0 --health
+}
+
+test_an_error_stands_until_that_test_passes_or_a_restart() {
+    for cure in 'live 0 --test' restart "later 'cuprobe: repaired $SECOND'" 'live 0 --repaired all'; do
+        remembering 2 'on cuCtxCreate_v2@1 fail 214'
+        logged 90 'cuprobe: repaired all'
+        live 1 --test
+        has err "nvidia-smi --gpu-reset -i $SECOND && cuprobe --repaired $SECOND && cuprobe --test -d $SECOND"
+        driver
+        holder python
+        logged 30 'NVRM: loading NVIDIA UNIX x86_64' "nvidia $SECOND: reset done"
+        live 0 --test -d 0
+        live 1 --health -a host_action
+        out_is reset
+        eval "$cure"
+        live 0 --health
+        lacks "$RECORD" 'fault '
+    done
+}
+
+test_only_the_test_that_failed_clears_its_error() {
+    remembering 2 'on cuMemcpyHtoDAsync_v2@1 fail 719'
+    live 1 --measure
+    test=$(sed -n 's/.* test=\([a-z]*\) .*/\1/p' "$RECORD")
+    driver
+    live 0 --test
+    live 0 --cards -a action
+    out_is none reset
+    live 0 "--$test"
+    live 0 --cards -a action
+    out_is none none
+}
+
+test_what_does_not_accuse_the_card_is_not_kept() {
+    while IFS='|' read -r status flags line; do
+        remembering 2 "$line"
+        # shellcheck disable=SC2086
+        live "$status" $flags
+        [ ! -e state ] || fail "$line was kept: $(cat "$RECORD")"
+    done <<'END'
+5|--health|on cuInit fail 999
+1|--p2p|on cuMemcpyPeerAsync corrupt
+8|--test|on cuCtxCreate_v2 fail 2
+1|--test|on cuModuleLoadData fail 221
+5|--test|on cuCtxCreate_v2 fail 802
+6|--test -t 1|on cuCtxSynchronize hang
+1|--health -r driver_version=1|count 2
+END
+}
+
+# Each row has the status after a wrap, a load of the module, a reset and a restart; and the line.
+test_a_logged_fault_outlasts_the_log() {
+    while IFS='|' read -r wrapped reloaded reset restarted line; do
+        remembering 2
+        holder python
+        logged 60 "$(echo "$line" | sed 's/^X/NVRM: Xid (PCI:0000:01:06):/')"
+        live 1 --health
+        cp "$RECORD" found
+        wrap
+        live "$wrapped" --health
+        has err "found on $(date -u -d '1 minute ago' +%F)"
+        same_files found "$RECORD"
+        later 'NVRM: loading NVIDIA UNIX x86_64'
+        live "$reloaded" --health
+        wrap
+        live "$reloaded" --health
+        cp found "$RECORD"
+        later "nvidia $SECOND: reset done"
+        live "$reset" --health
+        cp found "$RECORD"
+        restart
+        live "$restarted" --health
+    done <<'END'
+1|0|0|0|X 48, DBE
+1|1|0|0|X 63, Row Remapper: New row marked for remapping
+1|1|1|1|X 64, Row Remapper: failure
+1|0|1|0|NVRM: f: uvm encountered global fatal error 0x60, requiring os reboot to recover.
+END
+}
+
+test_a_restart_lifts_nothing_of_a_card_that_is_gone() {
+    remembering 2
+    xid 60 1 79
+    live 1 --health
+    restart
+    logged 60 'NVRM: loading NVIDIA UNIX x86_64'
+    rm -r "root/$(card 1)" "root/proc/driver/nvidia/gpus/$SECOND"
+    driver 'count 1'
+    health 1
+    cause gpu-lost "$SECOND" "cuprobe --repaired $SECOND"
+    live 0 --repaired "$SECOND"
+    has out 'cleared Xid 79'
+    live 0 --health
+    live 2 --repaired 0000:05:06.0
+}
+
+test_a_fault_follows_its_card() {
+    remembering 2
+    xid 60 1 64
+    live 1 --health
+    restart
+    card_is 1 b7
+    driver 'uuid 183'
+    health 0
+    live 0 -a last_xid
+    out_is 0 0
+    live 0 --repaired "$SECOND"
+    card_is 0 a1
+    live 1 --health -a action
+    out_is repair none
+    logged 9 "cuprobe: repaired $SECOND"
+    live 1 --health
+    cp "$RECORD" moved
+    sed -i "s/address=$FIRST/address=$SECOND/" "$RECORD"
+    logged 5 "cuprobe: repaired $FIRST"
+    live 0 --health
+    has moved "address=$FIRST uuid=GPU-a1a1"
+}
+
+test_without_a_uuid_the_address_decides() {
+    remembering 2
+    xid 60 1 64
+    live 1 --health
+    restart
+    rm -r root/proc/driver
+    live 0 --cards -a action
+    out_is none repair
+}
+
+test_a_repair_lifts_only_what_it_names_and_what_came_before() {
+    remembering 2
+    holder python
+    put sys/bus/pci/devices/0000:d1:00.0/vendor 0x10de
+    put sys/bus/pci/devices/0000:d1:00.0/class 0x068000
+    logged 90 'NVRM: f: uvm encountered global fatal error 0x60'
+    logged 80 'nvidia-nvswitch0: SXid (PCI:0000:d1:00.0): 20034, Fatal, LTSSM Fault Up'
+    xid 60 0 48
+    xid 60 1 64
+    cp root/dev/kmsg log
+    live 1 --health
+    has err 'nvidia-smi --gpu-reset && cuprobe --repaired 0000:d1:00.0' 'persistence mode'
+    lacks err 'repaired all'
+    for bad in 1 GPU-a1a1 0000:07:00.0 0000:00:00.0 "$FIRST,x"; do
+        live 2 --repaired "$bad"
+    done
+    live 2 --repaired all --health
+    same "$(grep -c '^fault' "$RECORD")" 4
+    live 0 --repaired host,0000:D1:00.0
+    same "$(cut -d ' ' -f 1-3 out)" "$(printf 'host: cleared a\n0000:d1:00.0: cleared a')"
+    live 0 --repaired "$SECOND"
+    live 1 --health -a action,host_action
+    out_is 'reset|reset' 'none|reset'
+    same_files log root/dev/kmsg
+    live 0 --repaired all -q
+    empty out
+    live 0 --health
+    xid 60 1 48
+    live 1 --health
+    restart
+    xid 99000 0 48
+    live 1 --health -a action
+    out_is reset none
+}
+
+test_a_refused_reset_records_no_repair() {
+    remembering 2
+    xid 60 1 48
+    live 1 --health -q
+    fix=$(grep '^ *nvidia-smi' err)
+    mkdir bin
+    printf '#!/bin/sh\nexec %s --sysroot root "$@"\n' "$PWD/cuprobe" > bin/cuprobe
+    # shellcheck disable=SC2016
+    printf '#!/bin/sh\nexit "$RESET"\n' > bin/nvidia-smi
+    chmod +x bin/*
+    expect 255 env PATH="$PWD/bin:$PATH" RESET=255 sh -c "$fix"
+    live 1 --health
+    expect 0 env PATH="$PWD/bin:$PATH" RESET=0 sh -c "$fix"
+    live 0 --health
+}
+
+test_filters_remove_nothing() {
+    remembering 2
+    holder python
+    xid 9000 1 63
+    xid 9000 1 94 'Contained: SM (0x1). RST: Yes, D-RST: No'
+    live 1 --health --ignore-xid 63
+    live 0 --health --ignore-xid '63, 94' --snapshot
+    mv out ignoring
+    run 0 --from ignoring --health
+    shows '--ignore-xid leaves it out'
+    run 1 --from ignoring --health --ignore-xid 48
+    wrap
+    live 0 --health --since 1h
+    live 0 --health -d 0
+    live 0 --health --ignore-xid 63 --ignore-xid 94
+    live 1 --health
+    for bad in '' x 63,,94 -1 0; do
+        live 2 --health --ignore-xid="$bad"
+    done
+    live 2 --ignore-xid 63
+}
+
+test_each_host_name_has_its_own_record() {
+    remembering 2
+    xid 60 1 64
+    live 1 --health
+    restart
+    live 1 --health --hostname other
+    put proc/sys/kernel/hostname n1
+    live 1 --health
+    put proc/sys/kernel/hostname n2
+    live 0 --health
+}
+
+test_a_copied_tree_and_a_test_library_have_no_record() {
+    needs_strace
+    remembering 2 'on cuLaunchKernel corrupt'
+    for flag in '--sysroot root' "--libcuda $BUILD/fake/libcuda.so.1"; do
+        # shellcheck disable=SC2086
+        expect 1 env -u CUPROBE_STATE_DIR strace -f -o trace -e trace=%file ./cuprobe $flag --test
+        lacks trace /var/lib/cuprobe
+    done
+    expect 2 env CUPROBE_STATE_DIR= ./cuprobe --sysroot root --repaired "$FIRST"
+    has err "echo 'cuprobe: repaired $FIRST' > /dev/kmsg"
+}
+
+test_the_default_folder_needs_no_set_up() {
+    needs_namespaces
+    node 1 'on cuLaunchKernel corrupt'
+    mkdir lib
+    expect 1 env -u CUPROBE_STATE_DIR unshare -Urm sh -c 'mount --bind lib /var/lib && exec ./cuprobe --test'
+    has lib/cuprobe/*.faults 'fault kind=wrong_result'
+}
+
+test_everyone_reads_it_and_only_its_owner_writes() {
+    needs setpriv
+    only_kinds static dynamic
+    [ "$(id -u)" = 0 ] || skip "needs root"
+    remembering 2
+    xid 60 1 64
+    (umask 077 && live 1 --health)
+    same "$(stat -c %a state "$RECORD" "$RECORD.lock" | xargs)" '755 644 600'
+    restart
+    cp "$BUILD/cuprobe" open
+    cp "$RECORD" before
+    nobody='setpriv --reuid 65534 --regid 65534 --clear-groups'
+    # shellcheck disable=SC2086
+    {
+        expect 0 $nobody ./open --sysroot root --cards -a action
+        out_is none repair
+        for target in "$SECOND" "$FIRST"; do
+            expect 2 $nobody ./open --sysroot root --repaired "$target"
+            has err 'Permission denied' 'as root'
+        done
+    }
+    same_files before "$RECORD"
+}
+
+test_a_damaged_record_keeps_its_sound_lines() {
+    remembering 2
+    holder python
+    xid 60 0 64
+    xid 60 1 64
+    live 1 --health
+    restart
+    cp "$RECORD" whole
+    while read -r damage; do
+        eval "$damage" < whole > "$RECORD"
+        live 1 --health -d 1
+        has err 'warning: record-damaged' "$RECORD"
+    done <<'END'
+sed '2s/address=0/address=x/'
+sed '2s/found=/found=x/'
+sed '2s/ kind=/\x00kind=/'
+sed 1d
+sed '$d'
+END
+    sed '1s/^/\xef\xbb\xbf/; s/$/\r/; s/ code=/ later=1 code=/' whole > "$RECORD"
+    live 1 --health
+    lacks err record-damaged
+    for text in '' 'junk'; do
+        printf %s "$text" > "$RECORD"
+        health 0
+        has err record-damaged
+    done
+    xid 5 1 48
+    live 1 --health
+    has "$RECORD" code=48
+    has "$RECORD.damaged" junk
+}
+
+test_a_record_that_cannot_be_written_changes_no_verdict() {
+    needs_namespaces
+    remembering 2
+    holder python
+    xid 60 0 64
+    live 1 --health
+    cp "$RECORD" before
+    xid 50 1 48
+    # The record itself fills this disk.
+    expect 1 unshare -Urm sh -c "mount -t tmpfs -o size=4k none state && cp before $RECORD &&
+        { ./cuprobe --sysroot root --health -q; status=\$?; cp $RECORD after; exit \$status; }"
+    has err 'warning: record-not-written' 'No space left'
+    same_files before after
+    sed -i 1s/1/2/ "$RECORD"
+    cp "$RECORD" before
+    live 1 --health
+    has err 'only a newer cuprobe' record-not-written
+    live 2 --repaired all
+    same_files before "$RECORD"
+    export CUPROBE_STATE_DIR="$PWD/before/state"
+    live 1 --health
+    has err 'Not a directory'
+    live 2 --repaired all
+}
+
+test_a_kill_in_the_middle_loses_nothing() {
+    needs_strace
+    remembering 2
+    holder python
+    xid 60 0 64
+    live 1 --health
+    cp "$RECORD" before
+    xid 50 1 48
+    for call in fchmod fsync '?rename,?renameat,?renameat2'; do
+        expect 1 strace -f -o trace -e "inject=$call:signal=KILL" ./cuprobe --sysroot root --health
+        has err record-not-written
+        same_files before "$RECORD"
+    done
+    live 1 --health
+    has "$RECORD" code=48 code=64
+}
+
+test_runs_at_the_same_time_lose_nothing() {
+    needs flock
+    remembering 2
+    holder python
+    mkdir state
+    for code in 48 62 64 74 95 119; do
+        cp -a root "root$code"
+        echo "4,0,9,-;NVRM: Xid (PCI:0000:01:06): $code, fault" > "root$code/dev/kmsg"
+    done
+    # The lock is held until all have read the empty record.
+    flock "$RECORD.lock" sleep 1 &
+    for code in 48 62 64 74 95 119; do
+        ./cuprobe --sysroot "root$code" --health -q 2> /dev/null &
+    done
+    wait
+    same "$(grep -o 'code=[0-9]*' "$RECORD" | sort -V | xargs)" 'code=48 code=62 code=64 code=74 code=95 code=119'
+}
+
+test_a_full_record_keeps_the_gravest_fault_of_each_card() {
+    remembering 2
+    holder python
+    xid 60 1 48
+    live 1 --health
+    for round in 1 2 3; do
+        restart "$round"
+        [ "$round" != 1 ] || wrap
+        awk -v round="$round" 'BEGIN { for (i = 0; i < 100; i++)
+            printf "4,%d,99990000000,-;nvidia-nvswitch0: SXid (PCI:0000:d1:00.0): %d, Fatal, x\n", 900001 + i, 1000 * round + i }' >> root/dev/kmsg
+        rm -rf "root/$(card 1)" "root/proc/driver/nvidia/gpus/$SECOND"
+        driver 'count 1'
+        live 1 --health
+    done
+    same "$(grep -c '^fault' "$RECORD")" 128
+    has "$RECORD" "address=$SECOND"
+}
+
+test_the_first_format_still_opens() {
+    remembering 2
+    mkdir state
+    cp "$ROOT/tests/fixtures/record-1.faults" "$RECORD"
+    xid 99999 0 119
+    live 0 --cards -a action
+    out_is reset repair
+    lacks err record-damaged
+    live 0 --repaired all
+    has out 'a wrong result in --smtest' 'Xid 64' 'Xid 63' 'an error in --memtest' 'a wrong copy' 'nvidia_uvm' 'SXid 20034'
+    lacks out 'Xid 119'
+}
