@@ -8,8 +8,8 @@
 #include "model/selector.h"
 
 struct checks {
-    unsigned fails_on; /* enum fails_on */
-    bool of_cards;     /* the rows are cards, and CUDA is left alone */
+    unsigned fails_on;          /* enum fails_on */
+    bool of_cards;              /* the rows are cards, and CUDA is left alone */
     struct fault_filter filter; /* from --since and --ignore-xid */
     enum health_level health;
     struct stage_list stages; /* each GPU must have been given these */
@@ -31,13 +31,26 @@ struct verdicts check_fleet(const struct fleet *fleet, const struct checks *chec
 /* Returns a labelled verdict for each host, and a failed one for each that is expected in vain. */
 struct verdicts check_expected_hosts(const struct fleet *fleet, struct strvec expected);
 
-/* Of the physical GPUs, and of those that only the log remembers to have left the bus. */
 enum cuda_state { CUDA_UNTRIED, CUDA_WORKS, CUDA_FAILS };
-struct card_states find_card_states(const struct host *host, enum cuda_state cuda, struct fault_filter filter);
+
+/* Returns the states of the physical GPUs, and of those that only a past fault still names. */
+struct card_states find_card_states(const struct host *host, enum cuda_state cuda,
+                                    struct fault_filter filter);
 
 /* Whether CUDA or the system fails in one of these ways; and then why. */
 bool driver_fails(const struct host *host, unsigned fails_on);
 struct result *diagnose(const struct host *host, struct card_states cards);
+
+/* rows.c: the first selects the GPUs or cards, and the second adds the cards that CUDA lacks. */
+struct result *select_rows(struct verdict *verdict, const struct checks *checks);
+void add_card_rows(struct verdict *verdict);
+
+/* Fails for the first of the fields that the host or one of its rows has no value of. */
+struct result *check_available(const struct verdict *verdict, struct fields named);
+
+/* notes.c: the warnings are the faults that this question does not fail for. */
+void add_warnings(struct verdict *verdict, const struct checks *checks);
+void add_notes(struct verdict *verdict, const struct checks *checks);
 
 struct result *check_test(const struct subject *subject, const struct stage_list *asked);
 struct result *check_health(const struct verdict *verdict, const struct checks *checks);

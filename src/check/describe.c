@@ -90,7 +90,7 @@ static void describe_events(const struct host *host, const struct card *card, st
         if (card ? !event_concerns(event, card) : !event_stands(host, event))
             continue;
         shown++;
-        add_line(lines, "kernel log",
+        add_line(lines, event->found ? "remembered" : "kernel log",
                  arena_printf("%s%s%s%s", or_else(card ? NULL : event->address, ""),
                               !card && event->address ? ": " : "", event_text(event),
                               event->reloaded == 1 ? ", before the module was loaded"

@@ -21,10 +21,11 @@ bool card_is_gpu(const struct card *card)
 
 bool card_is_physical_gpu(const struct card *card)
 {
-    bool is_gpu = card->class_code == UNKNOWN ? card->minor != UNKNOWN || card->uuid || card->model
-                                              : card_is_gpu(card);
-
-    return is_gpu && card->address && card->virtual_function != 1;
+    if (!card->address || card->virtual_function == 1)
+        return false;
+    if (card->class_code != UNKNOWN)
+        return card_is_gpu(card);
+    return card->minor != UNKNOWN || card->uuid || card->model;
 }
 
 bool card_is_for_cuda(const struct card *card)
@@ -58,27 +59,37 @@ const char *card_device_file(const struct card *card)
     return card->minor >= 0 ? arena_printf("/dev/nvidia%" PRId64, card->minor) : NULL;
 }
 
+static int64_t count_cuda_cards(const struct host *host)
+{
+    int64_t count = 0;
+
+    for (size_t i = 0; i < host->card_count; i++)
+        if (card_is_physical_gpu(host->cards[i]) && card_is_for_cuda(host->cards[i]))
+            count++;
+    return count;
+}
+
 bool environment_may_hide(const struct host *host, const struct card *card)
 {
-    int64_t cards = 0, listed = 0;
-
     if (!host->CUDA_VISIBLE_DEVICES)
         return false;
-    for (size_t i = 0; i < host->card_count; i++)
-        cards += card_is_physical_gpu(host->cards[i]) && card_is_for_cuda(host->cards[i]);
 
-    /* A list of every index hides nothing. The driver stops at the first item that is no GPU. */
+    int64_t cards = count_cuda_cards(host), indexes = 0;
     for (char **item = split(host->CUDA_VISIBLE_DEVICES, ','); *item; item++) {
         const char *text = trimmed(*item);
-        int64_t index = to_integer(text);
 
-        if (starts_with(text, "GPU-") && find_nocase(card_uuid(card), text))
-            return false;
-        if (!starts_with(text, "GPU-") && (index < 0 || index >= cards))
+        if (starts_with(text, "GPU-")) {
+            if (find_nocase(card_uuid(card), text))
+                return false;
+            continue;
+        }
+        /* The driver stops at the first item that is no GPU. */
+        if (to_integer(text) < 0 || to_integer(text) >= cards)
             break;
-        listed += index >= 0;
+        indexes++;
     }
-    return listed < cards;
+    /* Which card an index stands for is unknown, so only a list of every index hides nothing. */
+    return indexes < cards;
 }
 
 bool is_disconnected(const struct card *card)
@@ -102,9 +113,12 @@ const char *subject_name(const struct subject *subject)
     if (subject->gpu)
         return subject->gpu->name;
 
-    /* Release 1.0.0 did not save the model. */
-    const struct gpu *gpu = subject->card->model ? NULL : card_gpu(subject->host, subject->card);
-    return gpu && gpu_is_mig(gpu) == 0 ? gpu->name : subject->card->model;
+    if (subject->card->model)
+        return subject->card->model;
+
+    /* A snapshot of release 1.0.0 has only CUDA's name for the card. */
+    const struct gpu *gpu = card_gpu(subject->host, subject->card);
+    return gpu && gpu_is_mig(gpu) == 0 ? gpu->name : NULL;
 }
 
 const char *subject_uuid(const struct subject *subject)
@@ -123,18 +137,27 @@ static int64_t device_id(const struct subject *subject)
         return subject->card->device_id;
 
     const struct gpu *gpu = subject->gpu ? subject->gpu : card_gpu(subject->host, subject->card);
-    int64_t both = gpu ? attr(gpu, ATTR_GPU_PCI_DEVICE_ID) : UNKNOWN;
-    return (uint16_t)both == NVIDIA ? (int64_t)((uint32_t)both >> 16) : UNKNOWN;
+    if (!gpu)
+        return UNKNOWN;
+
+    /* The attribute has the device's id in its high half, and the vendor's in its low half. */
+    int64_t both = attr(gpu, ATTR_GPU_PCI_DEVICE_ID);
+    if ((uint16_t)both != NVIDIA)
+        return UNKNOWN;
+    return (uint32_t)both >> 16;
 }
 
+/* A large fleet asks for this once for each GPU, so it is made without printf and shared. */
 const char *subject_pci_id(const struct subject *subject)
 {
     int64_t id = device_id(subject);
     char text[] = "10de:0000";
 
-    for (int digit = 0; digit < 4 && id != UNKNOWN; digit++)
-        text[sizeof text - 2 - (size_t)digit] = "0123456789abcdef"[id >> 4 * digit & 15];
-    return id == UNKNOWN ? NULL : intern_text(text);
+    if (id == UNKNOWN)
+        return NULL;
+    for (size_t at = strlen(text); id; id /= 16)
+        text[--at] = "0123456789abcdef"[id % 16];
+    return intern_text(text);
 }
 
 const char *subject_chip(const struct subject *subject)

@@ -40,7 +40,8 @@ bool event_concerns(const struct event *event, const struct card *card)
     return event->minor != UNKNOWN && event->minor == card->minor;
 }
 
-/* A snapshot of release 1.1.0 has the driver's word of a recovery, but no mark on what that lifts. */
+/* A snapshot of release 1.1.0 has the driver's word of a recovery, but no mark on what that lifts.
+ */
 static bool recovered_unmarked(const struct host *host, const struct event *event)
 {
     bool is_later = false;
@@ -199,10 +200,10 @@ const char *event_text(const struct event *event)
     struct strbuf text = {0};
 
     strbuf_printf(&text, "%s%s%s", kind_of(event).meaning, code_text(event), detail_text(event));
-    if (event->age >= 0)
-        strbuf_printf(&text, " %s ago", age_text(event->age));
     if (event->found && strlen(event->found) > strlen("2026-01-31T08:15"))
         strbuf_printf(&text, ", found on %.10s at %.5s UTC", event->found, event->found + 11);
+    else if (event->age >= 0)
+        strbuf_printf(&text, " %s ago", age_text(event->age));
     return text.text;
 }
 

@@ -30,8 +30,11 @@ int host_order(const struct host *a, const struct host *b)
 {
     int order = strverscmp(a->name, b->name);
 
-    order = order ? order : strcmp(or_else(a->time, ""), or_else(b->time, ""));
-    return order ? order : strverscmp(a->run, b->run);
+    if (!order)
+        order = strcmp(or_else(a->time, ""), or_else(b->time, ""));
+    if (!order)
+        order = strverscmp(a->run, b->run);
+    return order;
 }
 
 struct gpu *host_gpu(struct host *host, size_t index)
@@ -92,17 +95,26 @@ struct worker_error *error_edit(const struct worker_error **error)
     return own;
 }
 
+/* Sets the first values, as many as lie in one page, and returns how many those are. */
+static size_t set_page(struct gpu *gpu, const struct attr_value *values, size_t count)
+{
+    size_t number = values->id / ATTRS_PER_PAGE, used = 0;
+    const int64_t *old = gpu->attrs.pages[number];
+    int64_t page[ATTRS_PER_PAGE];
+
+    for (size_t i = 0; i < ATTRS_PER_PAGE; i++)
+        page[i] = old ? old[i] : UNKNOWN;
+    for (; used < count; used++) {
+        if (values[used].id / ATTRS_PER_PAGE != number)
+            break;
+        page[values[used].id % ATTRS_PER_PAGE] = values[used].value;
+    }
+    gpu->attrs.pages[number] = intern(page, sizeof page);
+    return used;
+}
+
 void gpu_set_attrs(struct gpu *gpu, const struct attr_value *values, size_t count)
 {
-    for (const struct attr_value *end = values + count; values < end;) {
-        size_t number = values->id / ATTRS_PER_PAGE;
-        const int64_t *old = gpu->attrs.pages[number];
-        int64_t page[ATTRS_PER_PAGE];
-
-        for (size_t i = 0; i < ATTRS_PER_PAGE; i++)
-            page[i] = old ? old[i] : UNKNOWN;
-        for (; values < end && values->id / ATTRS_PER_PAGE == number; values++)
-            page[values->id % ATTRS_PER_PAGE] = values->value;
-        gpu->attrs.pages[number] = intern(page, sizeof page);
-    }
+    for (size_t done = 0; done < count;)
+        done += set_page(gpu, values + done, count - done);
 }

@@ -69,18 +69,19 @@ void kmsg_follow_recovery(struct kmsg *log, const struct kmsg_event *change, boo
 }
 
 /* Reading the module's UUIDs may block, so it is put off until a line needs them. */
-static const struct kmsg_gpu *gpu_with_uuid(struct kmsg *log, const char *uuid)
+static void read_uuids_once(struct kmsg *log)
 {
-    void (*read_uuids)(struct kmsg *) = log->read_uuids;
+    if (log->read_uuids)
+        log->read_uuids(log);
+    log->read_uuids = NULL;
+}
 
+static const struct kmsg_gpu *gpu_with_uuid(const struct kmsg *log, const char *uuid)
+{
     for (size_t i = 0; i < log->gpu_count; i++)
         if (*log->gpus[i].uuid && streq_nocase(log->gpus[i].uuid, uuid))
             return &log->gpus[i];
-    if (!read_uuids)
-        return NULL;
-    log->read_uuids = NULL;
-    read_uuids(log);
-    return gpu_with_uuid(log, uuid);
+    return NULL;
 }
 
 static bool repair_names(struct kmsg *log, const char *target, const struct kmsg_event *event)
@@ -90,9 +91,12 @@ static bool repair_names(struct kmsg *log, const char *target, const struct kmsg
     if (streq(target, REPAIRED_HOST))
         return event->action && !*event->address;
 
+    if (!event->is_of_earlier_boot || !event->uuid)
+        return is_at(event, target);
+
     /* The card may have been moved since that boot. */
-    const struct kmsg_gpu *gpu =
-        event->is_of_earlier_boot && event->uuid ? gpu_with_uuid(log, event->uuid) : NULL;
+    read_uuids_once(log);
+    const struct kmsg_gpu *gpu = gpu_with_uuid(log, event->uuid);
     return gpu ? streq(gpu->address, target) : is_at(event, target);
 }
 
@@ -116,6 +120,8 @@ static void read_reset(struct kmsg *log, const char *text)
     if (length >= sizeof uuid || (text[length] && !streq(text + length, ", success: true")))
         return;
     memcpy(uuid, text, length);
+    if (!gpu_with_uuid(log, uuid))
+        read_uuids_once(log);
 
     const struct kmsg_gpu *gpu = gpu_with_uuid(log, uuid);
     if (gpu)

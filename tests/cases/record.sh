@@ -68,6 +68,7 @@ test_a_wrong_result_stands_until_it_is_repaired() {
     health 1
     cause test-failed "GPU $SECOND had a wrong result in --test" "found on $(date -u +%F) at"
     holder python
+    sed -i 's/found=[0-9]*/found=2020/' "$RECORD"
     live 1 --health --since 1s -a action,host_action
     out_is 'none|repair' 'repair|repair'
     live 0 --health -d 0
@@ -420,11 +421,15 @@ test_runs_at_the_same_time_lose_nothing() {
         cp -a root "root$code"
         echo "4,0,9,-;NVRM: Xid (PCI:0000:01:06): $code, fault" > "root$code/dev/kmsg"
     done
-    # The lock is held until all have read the empty record.
-    flock "$RECORD.lock" sleep 1 &
+    # While the lock is held, all of them read the empty record, and none writes.
+    exec 9> "$RECORD.lock"
+    flock 9
     for code in 48 62 64 74 95 119; do
-        ./cuprobe --sysroot "root$code" --health -q 2> /dev/null &
+        ./cuprobe --sysroot "root$code" --health -q 2> /dev/null 9>&- &
     done
+    sleep 1
+    [ ! -e "$RECORD" ] || fail "a writer did not wait for the lock"
+    exec 9>&-
     wait
     same "$(grep -o 'code=[0-9]*' "$RECORD" | sort -V | xargs)" 'code=48 code=62 code=64 code=74 code=95 code=119'
 }

@@ -39,6 +39,9 @@ kmsg)
     seed '4,1,5,-;NVRM: GPU at PCI:0000:3b:00: GPU-1\n4,2,6,c;NVRM: GPU Board Serial Number: 165' \
         '3,1,5,-;NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x0 (None) to 0x4 (Drain and Reset)'
     ;;
+record)
+    seed "$(cat "$tests/fixtures/record-1.faults")"
+    ;;
 fatbin)
     python3 "$tests/harness/fatbin.py" sm_90a,compute_80@9.2 empty_90:zstd,lto_90,blank_75:lz4 '' > "$corpus/bare"
     printf '.section %s,"a"\n.incbin "%s"\n' .nv_fatbin "$corpus/bare" __nv_relfatbin "$corpus/bare" .data.x "$corpus/bare" |

@@ -1,0 +1,91 @@
+/* The warnings and notes of a host, which never change its exit status. */
+#include "base/str.h"
+#include "check/check.h"
+#include "check/describe.h"
+#include "check/diagnosis.h"
+#include "check/past_faults.h"
+#include "model/card.h"
+
+/* Whether a card's fault is shown as a warning. Otherwise --health fails for it, or it is left out.
+ */
+static bool is_warning(const struct card_state *state, const struct checks *checks)
+{
+    if (!state->fault)
+        return false;
+    if (!card_fails(state))
+        return true;
+    if (state->status == CARD_FAULTY)
+        return checks->warns_of_log && !checks->health;
+    /* -d can only select GPUs that CUDA has, so it always leaves a dead card out. */
+    return !checks->health || checks->devices.count;
+}
+
+void add_warnings(struct verdict *verdict, const struct checks *checks)
+{
+    for (size_t i = 0; i < verdict->cards.count; i++) {
+        const struct card_state *state = &verdict->cards.at[i];
+
+        if (is_warning(state, checks))
+            results_add(&verdict->results, result_copy(state->fault, OUTCOME_WARNING));
+    }
+    if (checks->health || !checks->warns_of_log)
+        return;
+    for (const struct result *fault = verdict->host_faults; fault; fault = fault->next)
+        results_add(&verdict->results, result_copy(fault, OUTCOME_WARNING));
+}
+
+static struct result *library_notes(const struct verdict *verdict)
+{
+    const struct host *host = verdict->host;
+    struct result *notes = NULL;
+
+    if (host->libcuda_off_path == 1 && !has_cause(host_failure(verdict), CAUSE_off_path))
+        notes =
+            result_new(OUTCOME_NOTE,
+                       "%s is not on the library search path, so other programs will not find it",
+                       or_else(host->libcuda_path, "libcuda"));
+    results_add(&notes, warn_of_stub(host));
+    return notes;
+}
+
+static struct result *report_gap_note(const struct verdict *verdict)
+{
+    if (!verdict->cuda_unchecked || host_failure(verdict))
+        return NULL;
+
+    const char *gap = describe_report_gap(verdict->host);
+    return gap ? result_new(OUTCOME_NOTE, "%s", gap) : NULL;
+}
+
+static struct result *unknown_capability_notes(const struct verdict *verdict)
+{
+    struct result *notes = NULL;
+
+    for (size_t i = 0; i < verdict->selected_count; i++) {
+        struct capability capability = subject_capability(&verdict->selected[i]);
+
+        if (!capability.major || architecture_name(capability))
+            continue;
+        results_add(&notes,
+                    result_new(OUTCOME_NOTE,
+                               "compute capability %s is unknown to this version of cuprobe, "
+                               "so its cores, architecture and peak rates are n/a",
+                               capability_text(capability)));
+    }
+    return notes;
+}
+
+void add_notes(struct verdict *verdict, const struct checks *checks)
+{
+    struct result **results = &verdict->results;
+
+    results_add(results, check_record(verdict->host));
+    if (checks->fails_on & FAILS_ON_LIBRARY)
+        results_add(results, library_notes(verdict));
+    results_add(results, report_gap_note(verdict));
+    if (checks->of_cards && verdict->host->sysinfo_cut == 1 && !verdict->down)
+        results_add(results, result_new(OUTCOME_NOTE, "the nvidia module's files in /proc did not "
+                                                      "respond; the driver may be hung"));
+    if (checks->shows_cores)
+        results_add(results, unknown_capability_notes(verdict));
+}
