@@ -3,8 +3,14 @@
 
 MANUAL=$ROOT/man/cuprobe.1
 
+# flag_rows: a line for each flag, with its letter in quotes or 0, and its name in quotes.
+flag_rows() {
+    printf '#define FLAG(id, letter, name, ...) @letter name\n#include "cli/flags.def"\n' |
+        cc -E -P -iquote "$ROOT/src" - | sed -n 's/^ *@//p'
+}
+
 flags() {
-    sed -n 's/^FLAG([A-Z0-9_]*, [^,]*, "\([a-z0-9-]*\)".*/\1/p' "$ROOT/src/cli/flags.def"
+    flag_rows | cut -d '"' -f 2
 }
 
 # choices LABEL: the words on that line of --help.
@@ -38,8 +44,7 @@ test_the_manual_has_every_field_and_key() {
 }
 
 test_the_manual_has_every_flag_format_and_status() {
-    sed -n "s/^FLAG([A-Z0-9_]*, '\(.\)', \"\([a-z0-9-]*\)\".*/Fl \1 , Fl -\2/p; s/^FLAG([A-Z0-9_]*, 0, \"\([a-z0-9-]*\)\".*/Fl -\1/p" \
-        "$ROOT/src/cli/flags.def" | sort > expected
+    flag_rows | tr -d "\"'" | sed 's/^0 /Fl -/; s/^\(.\) /Fl \1 , Fl -/' | sort > expected
     sed -n 's/^\.It \(\(Fl . , \)*Fl -[a-z0-9-]*\).*/\1/p' "$MANUAL" | sort > found
     same_files expected found
     same "$(choices FORMAT)" "$(listed_words "$MANUAL")"
