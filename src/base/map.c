@@ -114,6 +114,21 @@ void *map_get(const struct map *map, const void *key, size_t length)
     return entry ? entry->value : NULL;
 }
 
+bool map_add(struct map *set, const char *text)
+{
+    size_t count = set->count;
+
+    find_or_add(set, text, strlen(text));
+    return set->count > count;
+}
+
+bool map_has(const struct map *set, const char *text)
+{
+    size_t length = strlen(text);
+
+    return find(set, hash(text, length), text, length) != NULL;
+}
+
 const void *intern(const void *bytes, size_t length)
 {
     return find_or_add(&pool, bytes, length)->key;

@@ -17,6 +17,10 @@ uint32_t hash(const void *bytes, size_t length);
 void **map_slot(struct map *map, const void *key, size_t length);
 void *map_get(const struct map *map, const void *key, size_t length);
 
+/* These use a map as a set of texts. Adding one returns whether it is new. */
+bool map_add(struct map *set, const char *text);
+bool map_has(const struct map *set, const char *text);
+
 /* Returns the one shared copy of these bytes, aligned and followed by a NUL. It survives rewinds.
  */
 const void *intern(const void *bytes, size_t length);

@@ -8,7 +8,7 @@
 
 #include "base/str.h"
 #include "base/suggest.h"
-#include "fields/nvidia_smi.h"
+#include "fields/lookup.h"
 
 static const struct flag_row {
     char letter;
@@ -159,10 +159,14 @@ static void parse_bare_word(struct parser *parser, const char *word)
         strvec_push(parser->files, word);
         return;
     }
+
+    struct strvec attached = {0};
+    for (enum flag flag = 0; flag < FLAG_COUNT; flag++)
+        if (flag_takes(&flags[flag]) == TAKES_ATTACHED)
+            strvec_push(&attached, flags[flag].name);
     refuse(parser, arena_printf("unexpected argument '%s'; put -a before a field, and --from or "
-                                "--can-run before a file. --health, --smtest and --memtest take "
-                                "theirs after =",
-                                word));
+                                "--can-run before a file. These take theirs after =: %s",
+                                word, strvec_join(attached, ", ")));
 }
 
 struct options options_parse(char **words)

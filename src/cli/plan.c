@@ -265,7 +265,7 @@ static int64_t default_timeout(const struct stage_list *asked)
 static void refuse_short_timeout(const struct stage_list *asked, int64_t timeout_ms)
 {
     FOR_EACH_STAGE (stage) {
-        if (!asked->has[stage] || stage != STAGE_BURN)
+        if (!asked->has[stage] || stages[stage].amount != AMOUNT_MS)
             continue;
         if (timeout_ms <= asked->amounts[stage])
             die("the %s takes %g s, so it cannot end within --timeout %g; raise the timeout or "

@@ -74,8 +74,7 @@ static unsigned fetch_for_checks(const struct checks *checks)
     /* The bus shows which card CUDA lacks. */
     if (requires_a_gpu_count(checks))
         fetch |= FETCH_SYSTEM;
-    if (checks->stages.has[STAGE_MEASURE] || checks->stages.has[STAGE_MEMTEST] ||
-        checks->stages.has[STAGE_BURN])
+    if (stages_have(&checks->stages, NEEDS_CARD))
         fetch |= FETCH_BUS;
     return fetch;
 }

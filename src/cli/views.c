@@ -7,6 +7,7 @@
 #include "base/die.h"
 #include "base/str.h"
 #include "base/unicode.h"
+#include "check/asked.h"
 #include "cli/plan.h"
 #include "compare/diff.h"
 #include "fields/lookup.h"
@@ -51,6 +52,7 @@ static void set_up_comparison(struct plan *plan)
 {
     plan->checks.shows_cores = plan->compare.side_by_side;
     plan->checks.warns_of_log = true;
+    plan->compare.some_gpus = plan->checks.devices.count > 0;
 }
 
 static void set_up_fits(struct plan *plan)
@@ -131,7 +133,7 @@ static void prepare_comparison(const struct plan *plan, struct verdicts *verdict
     output->comparison = comparison;
 }
 
-static struct verdicts read_earlier_hosts(const struct plan *plan)
+static struct earlier_hosts read_earlier_hosts(const struct plan *plan)
 {
     struct strvec file = {plan->earlier.at, 1};
     struct fleet fleet = {0};
@@ -140,22 +142,29 @@ static struct verdicts read_earlier_hosts(const struct plan *plan)
     if (error)
         die("%s", printable(error));
 
-    struct checks checks = {.fails_on = FAILS_ON_PARTIAL_REPORT,
-                            .of_cards = plan->checks.of_cards,
-                            .ignores_saved = plan->checks.ignores_saved};
-    if (!checks.of_cards)
-        checks.fails_on |= FAILS_ON_CUDA;
-    return check_fleet(&fleet, &checks);
+    struct checks plain = {.fails_on = FAILS_ON_PARTIAL_REPORT,
+                           .of_cards = plan->checks.of_cards,
+                           .ignores_saved = plan->checks.ignores_saved};
+    if (!plain.of_cards)
+        plain.fails_on |= FAILS_ON_CUDA;
+
+    struct verdicts as_saved = check_fleet(&fleet, &plain);
+    if (!has_checks(&plan->checks))
+        return (struct earlier_hosts){as_saved, as_saved};
+
+    struct checks asked = plan->checks;
+    asked.expected = (struct strvec){0}; /* --hosts is about the present hosts. */
+    return (struct earlier_hosts){as_saved, check_fleet(&fleet, &asked)};
 }
 
 static void prepare_difference(const struct plan *plan, struct verdicts *verdicts,
                                struct output_context *output)
 {
-    struct verdicts before = read_earlier_hosts(plan);
+    struct earlier_hosts earlier = read_earlier_hosts(plan);
     struct difference *difference =
-        diff(&before, verdicts, &plan->compare, plan->source == SOURCE_FILES);
+        diff(&earlier, verdicts, &plan->compare, plan->source == SOURCE_FILES);
 
-    results_add(&verdicts->results, before.results);
+    results_add(&verdicts->results, earlier.as_saved.results);
     results_add(&verdicts->results, difference->results);
     output->difference = difference;
 }
@@ -230,7 +239,7 @@ static enum view view_of_tests(const struct stage_list *asked)
     FOR_EACH_STAGE (stage) {
         if (!asked->has[stage] || stage == STAGE_TEST)
             continue;
-        if (stages[stage].sharing == SHARING_PEERS)
+        if (needs_peers(stage))
             return VIEW_PEERS;
         view = VIEW_TEST_FIGURES;
     }

@@ -1,11 +1,11 @@
-/* --compare. Its result is in an order that does not depend on the input's. */
+/* --compare: finds the hosts that differ from their peers. The input's order does not matter. */
 #ifndef COMPARE_COMPARE_H
 #define COMPARE_COMPARE_H
 
 #include "base/map.h"
 #include "fields/fields.h"
 
-/* The GPUs of one name within a group. */
+/* The GPUs of one name within a group. Those of one host stand together. */
 struct model {
     const char *name;
     const struct subject **members;
@@ -21,7 +21,7 @@ struct host_group {
     struct model **models;
     size_t model_count;
     size_t usual_gpus;
-    bool is_one_host;   /* seen several times, so the oldest snapshot is the usual one */
+    bool is_one_host;   /* all are snapshots of one host, so the oldest wins a tie */
     struct strvec like; /* the labels of the hosts that were compared in full, and are not odd */
     bool is_alone;      /* its one host is not odd, but had nothing to be compared with */
 };
@@ -33,7 +33,7 @@ struct outlier {
     const char *gpus; /* "0-3,5", or NULL for a host's field */
     struct value usual, found;
     bool tie;
-    const char *why; /* what makes it odd that nothing was found */
+    const char *why; /* what makes it odd that no value was found; or NULL */
     struct strvec hosts;
 };
 
@@ -48,32 +48,36 @@ struct comparison {
     struct outlier **outliers;
     struct failure **failures;
     size_t group_count, outlier_count, failure_count;
-    struct strvec odd_hosts, failed_hosts, missing_hosts, notes;
-    struct strvec lone_hosts, untested_hosts;
-    struct map outlier_index;
+    struct map outlier_index; /* finds an outlier by all but its hosts */
+
+    struct strvec odd_hosts, failed_hosts, missing_hosts, lone_hosts, untested_hosts;
+    struct strvec notes;
+    struct fields side_by_side; /* with --all, those in which the models differ */
     struct result *results;
-    struct fields side_by_side; /* those in which the models differ, with --all */
 };
 
+/* --diff takes these too. */
 struct compare_options {
-    struct fields chosen; /* none for all that a healthy fleet has in common */
+    struct fields chosen; /* none stands for all that a healthy fleet has in common */
     struct fields ignored;
     bool side_by_side;
     bool of_cards;
+    bool some_gpus; /* --device has left the others out */
 };
 
-/* Any difference within a group is a finding. */
 struct comparison *compare(const struct verdicts *verdicts, const struct compare_options *options);
 
 /*
- * Its two steps: sorting hosts into groups and failures, and finding the odd ones of a group. With
- * by_name, a host that differs from more hosts in one GPU's model joins them, and is odd.
+ * groups.c: sorts the hosts into groups, and lists those that failed or are missing. With by_name,
+ * a host that differs from a larger group in the model of one GPU joins that group, and is odd.
  */
 void group_hosts(struct comparison *comparison, const struct verdicts *verdicts, bool by_name);
-void find_outliers(struct comparison *comparison, struct host_group *group, struct fields fields,
-                   bool all_named);
 
-/* Adds the host to the outlier that is equal to this one. */
+/* outliers.c: finds the hosts of the group that are odd in one of the fields. */
+void find_outliers(struct comparison *comparison, struct host_group *group, struct fields fields,
+                   const struct compare_options *options);
+
+/* Adds the host to the outlier that is equal to this one, which is created if need be. */
 void record_outlier(struct comparison *comparison, const struct verdict *verdict,
                     struct outlier outlier);
 

@@ -1,90 +1,69 @@
-/* Finds the hosts that differ from their peers, field by field. */
+/*
+ * Finds the hosts of one group that differ from their peers.
+ *
+ * A search has members: the group's hosts for a host's fields, and the GPUs of one model for the
+ * rest. For each field whose values are not all the same, the members vote. GPUs also vote index by
+ * index, since a slot may differ from the others in every host. Each member is then held against
+ * the vote that applies to it. A value that is merely absent gives a note, and makes no host odd.
+ */
 #include <string.h>
 
 #include "base/arena.h"
 #include "base/hostlist.h"
-#include "base/map.h"
 #include "compare/compare.h"
 #include "compare/vote.h"
 #include "fields/value.h"
 #include "model/card.h"
 #include "model/derive.h"
+#include "model/selector.h"
 
 enum { FIELDS_IN_A_NOTE = 4 };
 
-/* The work on one set of members: a group's hosts, or the GPUs of one of its models. */
+/* The fields for which the same hosts have no value. */
+struct gap {
+    const char *hostlist;
+    struct strvec fields;
+};
+
+struct gaps {
+    struct gap **at;
+    size_t count;
+    struct map by_hostlist;
+};
+
 struct search {
     struct comparison *comparison;
     const struct host_group *group;
+    struct gaps *gaps;
+    bool fields_are_named; /* then a field with TRAIT_NOTED makes a host odd, like any other */
+
+    /* The members of one host stand together. Each array has an item for each member. */
     const struct subject **members;
     size_t count;
-    struct value *values, *scratch; /* one for each member */
-    bool all_named;      /* so that even a field that is only noted otherwise makes a host odd */
-    size_t most_attrs;   /* that a member answers, or 0 until that is needed */
-    bool *is_mute;       /* for each member: it has been found to answer almost nothing */
-    struct map *lacking; /* from a hostlist to the fields that those hosts do not state */
-    struct strvec *hostlists;
+    bool *in_place;       /* its host has the usual number, so its index means what others' do */
+    bool *is_mute;        /* it has been recorded as answering almost nothing */
+    struct value *values; /* of the field at hand */
+
+    struct value *scratch; /* has an item for each host */
+    size_t most_attrs;     /* that any member answers; 0 until that is needed */
 };
 
-/* Reading each member once saves cache misses, and nearly every field proves uniform. */
-static bool *find_varying(const struct search *search, struct fields fields)
-{
-    struct value *first = NEW(struct value, fields.count);
-    bool *varies = NEW(bool, fields.count);
+/* The votes on the field at hand. */
+struct poll {
+    const struct field *field;
+    struct vote overall;
+    struct vote by_index[MAX_GPUS];
+};
 
-    for (size_t f = 0; f < fields.count; f++)
-        first[f] = field_value(fields.at[f], search->members[0]);
-    for (size_t i = 1; i < search->count; i++)
-        for (size_t f = 0; f < fields.count; f++)
-            varies[f] =
-                varies[f] || !same_value(first[f], field_value(fields.at[f], search->members[i]));
-    return varies;
-}
-
-static bool has_usual_gpus(const struct search *search, size_t member)
-{
-    return search->members[member]->verdict->selected_count == search->group->usual_gpus;
-}
-
-/*
- * What is usual at each index. That is what is usual overall, unless no host has it there: a slot
- * that is narrower in every host is how they were built. Indexes shift on a host that lacks a GPU.
- */
-static void vote_by_index(const struct search *search, const struct field *field,
-                          struct vote overall, struct vote by_index[static MAX_GPUS])
-{
-    size_t hosts[MAX_GPUS] = {0};
-    bool has_overall[MAX_GPUS] = {0};
-    int64_t fastest[MAX_GPUS] = {0};
-
-    for (size_t i = 0; i < search->count; i++)
-        if (has_usual_gpus(search, i) && is_known(search->values[i])) {
-            int index = search->members[i]->index;
-
-            hosts[index]++;
-            fastest[index] = MAX(fastest[index], search->values[i].number);
-            has_overall[index] |= same_value(search->values[i], overall.usual);
-        }
-    for (int index = 0; index < MAX_GPUS; index++) {
-        bool stands_apart = field->traits & TRAIT_POSITIONAL
-                                ? hosts[index] > 0
-                                : hosts[index] > 1 && !has_overall[index];
-        size_t count = 0;
-
-        by_index[index] = overall;
-        by_index[index].fastest = fastest[index];
-        if (!stands_apart || field->traits & TRAIT_MEASURED)
-            continue;
-        for (size_t i = 0; i < search->count; i++)
-            if (has_usual_gpus(search, i) && search->members[i]->index == index)
-                search->scratch[count++] = search->values[i];
-        by_index[index] = vote(field, search->scratch, count, search->group->is_one_host);
-    }
-}
+/* The members from first to before end are those of one host. */
+struct span {
+    size_t first, end;
+};
 
 void record_outlier(struct comparison *comparison, const struct verdict *verdict,
                     struct outlier outlier)
 {
+    /* Interned texts are equal if their pointers are, and these members leave no padding. */
     const struct {
         const void *group, *field, *gpus, *usual_text, *found_text, *why;
         int64_t usual, found;
@@ -97,136 +76,237 @@ void record_outlier(struct comparison *comparison, const struct verdict *verdict
              outlier.usual.number,
              outlier.found.number};
     void **slot = map_slot(&comparison->outlier_index, &key, sizeof key);
+    struct outlier *shared = *slot;
 
-    if (!*slot)
-        *slot = PUSH(comparison->outliers, comparison->outlier_count) = CLONE(outlier);
-    strvec_push(&((struct outlier *)*slot)->hosts, verdict->label);
+    if (!shared) {
+        shared = *slot = CLONE(outlier);
+        PUSH(comparison->outliers, comparison->outlier_count) = shared;
+    }
+    strvec_push(&shared->hosts, verdict->label);
 }
 
-/* An unavailable value is only a note, unless this returns why it is odd. */
-static const char *odd_absence(struct search *search, const struct field *field, size_t member)
+static enum tie_rule tie_rule(const struct host_group *group)
+{
+    return group->is_one_host ? TIE_TO_FIRST : TIE_TO_GREATEST;
+}
+
+static struct vote vote_at_index(const struct search *search, const struct field *field, int index)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < search->count; i++)
+        if (search->in_place[i] && search->members[i]->index == index)
+            search->scratch[count++] = search->values[i];
+    return vote(field, search->scratch, count, tie_rule(search->group));
+}
+
+/* What the hosts have at one index. */
+struct index_values {
+    size_t hosts;
+    bool has_overall; /* one of them has the value that is usual overall */
+    int64_t fastest;
+};
+
+static bool has_own_vote(const struct field *field, const struct index_values *found)
+{
+    if (field->traits & TRAIT_MEASURED)
+        return false;
+    if (field->traits & TRAIT_POSITIONAL)
+        return found->hosts > 0;
+    /* A slot that is narrower in every host is how they were built. */
+    return found->hosts > 1 && !found->has_overall;
+}
+
+static void vote_by_index(const struct search *search, struct poll *poll)
+{
+    struct index_values found[MAX_GPUS] = {0};
+
+    for (size_t i = 0; i < search->count; i++) {
+        if (!search->in_place[i] || !is_known(search->values[i]))
+            continue;
+
+        struct index_values *here = &found[search->members[i]->index];
+        here->hosts++;
+        here->has_overall |= same_value(search->values[i], poll->overall.usual);
+        here->fastest = MAX(here->fastest, search->values[i].number);
+    }
+    for (int index = 0; index < MAX_GPUS; index++) {
+        if (has_own_vote(poll->field, &found[index]))
+            poll->by_index[index] = vote_at_index(search, poll->field, index);
+        else
+            poll->by_index[index] = poll->overall;
+        poll->by_index[index].fastest = found[index].fastest;
+    }
+}
+
+static const struct vote *vote_for(const struct search *search, const struct poll *poll,
+                                   size_t member)
+{
+    if (search->in_place[member])
+        return &poll->by_index[search->members[member]->index];
+    return &poll->overall;
+}
+
+static size_t most_attrs(struct search *search)
+{
+    if (search->most_attrs)
+        return search->most_attrs;
+    for (size_t i = 0; i < search->count; i++) {
+        const struct gpu *gpu = search->members[i]->gpu;
+
+        /* Counting is slow, and most GPUs have the same attributes as the one before. */
+        if (i == 0 || !same_attrs(gpu, search->members[i - 1]->gpu))
+            search->most_attrs = MAX(search->most_attrs, count_attrs(gpu));
+    }
+    return search->most_attrs;
+}
+
+/* Returns why it is odd that the member has no value, or NULL if that only calls for a note. */
+static const char *why_absence_is_odd(struct search *search, const struct field *field,
+                                      size_t member)
 {
     const struct subject *subject = search->members[member];
 
-    if (!field->id)
-        return field == FIELD_NAMED(pcie_width) && link_reads_dead(subject->card)
-                   ? "the link is down"
-                   : NULL;
-    if (!search->most_attrs)
-        for (size_t i = 0; i < search->count; i++)
-            if (!i || !same_attrs(search->members[i]->gpu, search->members[i - 1]->gpu))
-                search->most_attrs = MAX(search->most_attrs, count_attrs(search->members[i]->gpu));
-    /* A deviceQuery report states about a third of what a driver answers. */
-    search->is_mute[member] = 5 * count_attrs(subject->gpu) < search->most_attrs;
-    return search->is_mute[member] ? "the driver returns almost no attributes" : NULL;
+    if (field == FIELD_NAMED(pcie_width) && link_reads_dead(subject->card))
+        return "the link is down";
+    /* The limit is a fifth, since a deviceQuery report states a third of what a driver answers. */
+    if (is_attribute(field) && 5 * count_attrs(subject->gpu) < most_attrs(search)) {
+        search->is_mute[member] = true;
+        return "the driver returns almost no attributes";
+    }
+    return NULL;
 }
 
-/* Returns whether one of the members from first to end lacks the value for no grave reason. */
-static bool judge_absences(struct search *search, const struct field *field, size_t first,
-                           size_t end, struct value usual)
+/* Records the host's odd absences. Returns whether it has a harmless one too. */
+static bool judge_absences(struct search *search, const struct poll *poll, struct span host)
 {
-    bool lacks = false;
+    bool has_gap = false;
 
-    for (size_t i = first; i < end; i++) {
+    for (size_t i = host.first; i < host.end; i++) {
         if (is_known(search->values[i]) || search->is_mute[i])
             continue;
 
-        const char *why = odd_absence(search, field, i);
-        lacks |= !why;
-        if (why)
-            record_outlier(search->comparison, search->members[i]->verdict,
-                           (struct outlier){.group = search->group,
-                                            .field = field,
-                                            .gpus = arena_printf("%d", search->members[i]->index),
-                                            .usual = usual,
-                                            .found = search->values[i],
-                                            .why = why});
+        const char *why = why_absence_is_odd(search, poll->field, i);
+        if (!why) {
+            has_gap = true;
+            continue;
+        }
+
+        struct outlier outlier = {.group = search->group,
+                                  .field = poll->field,
+                                  .gpus = arena_printf("%d", search->members[i]->index),
+                                  .usual = poll->overall.usual,
+                                  .found = search->values[i],
+                                  .why = why};
+        record_outlier(search->comparison, search->members[i]->verdict, outlier);
     }
-    return lacks;
+    return has_gap;
 }
 
-/* Judges the members from first to end, which are one host's. Like GPUs share an outlier. */
-static void judge_host(struct search *search, const struct field *field, size_t first, size_t end,
-                       const struct vote *const *votes)
+/* Returns the value beside which the member is odd, or an unknown value if it is not odd. */
+static struct value odd_beside(const struct search *search, const struct poll *poll, size_t member)
 {
-    const struct value *values = search->values;
+    return held_against(poll->field, search->values[member], vote_for(search, poll, member));
+}
+
+/* Returns the indexes of the span's GPUs that are odd just as its first is, and marks them done. */
+static const char *like_gpus(const struct search *search, const struct poll *poll, struct span gpus,
+                             bool done[static MAX_GPUS])
+{
+    struct value usual = odd_beside(search, poll, gpus.first);
+    bool alike[MAX_GPUS] = {0};
+
+    for (size_t i = gpus.first; i < gpus.end; i++)
+        if (same_value(search->values[i], search->values[gpus.first]) &&
+            same_value(odd_beside(search, poll, i), usual)) {
+            alike[search->members[i]->index] = true;
+            done[search->members[i]->index] = true;
+        }
+    return indexes_fold(alike);
+}
+
+static void judge_values(struct search *search, const struct poll *poll, struct span host)
+{
     bool done[MAX_GPUS] = {0};
 
-    for (size_t i = first; i < end; i++) {
-        const struct vote *norm = votes[i - first];
+    /* Indexes shift on a host that lacks a GPU, and a positional value shifts with them. */
+    if (poll->field->traits & TRAIT_POSITIONAL && !search->in_place[host.first])
+        return;
+    for (size_t i = host.first; i < host.end; i++) {
+        const struct subject *member = search->members[i];
+        struct value usual = odd_beside(search, poll, i);
 
-        if (done[i - first] || !is_known(values[i]) || !is_odd(field, values[i], norm))
+        if (!is_known(usual) || done[member->index])
             continue;
 
-        struct value usual = held_against(field, values[i], norm);
-        bool alike[MAX_GPUS] = {0};
-        for (size_t j = i; j < end && search->members[j]->card; j++)
-            if (same_value(values[j], values[i]) && is_odd(field, values[j], votes[j - first]) &&
-                same_value(held_against(field, values[j], votes[j - first]), usual))
-                done[j - first] = alike[search->members[j]->index] = true;
-        record_outlier(
-            search->comparison, search->members[i]->verdict,
-            (struct outlier){.group = search->group,
-                             .field = field,
-                             .gpus = search->members[i]->card ? indexes_fold(alike) : NULL,
-                             .usual = usual,
-                             .found = values[i],
-                             .tie = norm->tie});
+        struct outlier outlier = {.group = search->group,
+                                  .field = poll->field,
+                                  .usual = usual,
+                                  .found = search->values[i],
+                                  .tie = vote_for(search, poll, i)->tie};
+        if (!is_host_field(poll->field))
+            outlier.gpus = like_gpus(search, poll, (struct span){i, host.end}, done);
+        record_outlier(search->comparison, member->verdict, outlier);
     }
 }
 
-static void note_lack(struct search *search, const struct field *field, struct strvec hosts)
+static void add_gap(struct gaps *gaps, const struct field *field, struct strvec hosts)
 {
     const char *hostlist = hostlist_fold(hosts);
-    void **slot = map_slot(search->lacking, hostlist, strlen(hostlist));
+    void **slot = map_slot(&gaps->by_hostlist, hostlist, strlen(hostlist));
+    struct gap *gap = *slot;
 
-    if (!*slot) {
-        *slot = NEW(struct strvec, 1);
-        strvec_push(search->hostlists, hostlist);
+    if (!gap) {
+        gap = *slot = NEW(struct gap, 1);
+        gap->hostlist = hostlist;
+        PUSH(gaps->at, gaps->count) = gap;
     }
-    strvec_push(*slot, field->name);
+    strvec_push(&gap->fields, field->name);
+}
+
+/* Returns the members of the host whose first member this is. */
+static struct span host_span(const struct search *search, size_t first)
+{
+    for (size_t end = first; end < search->count; end++)
+        if (search->members[end]->verdict != search->members[first]->verdict)
+            return (struct span){first, end};
+    return (struct span){first, search->count};
 }
 
 static void judge_field(struct search *search, const struct field *field)
 {
-    struct vote by_index[MAX_GPUS];
-    struct strvec lacking = {0};
+    struct poll poll = {.field = field};
+    struct strvec hosts_with_gaps = {0};
 
     for (size_t i = 0; i < search->count; i++)
         search->values[i] = field_value(field, search->members[i]);
+    poll.overall = vote(field, search->values, search->count, tie_rule(search->group));
+    vote_by_index(search, &poll);
 
-    struct vote overall = vote(field, search->values, search->count, search->group->is_one_host);
-    if (!is_host_field(field))
-        vote_by_index(search, field, overall, by_index);
+    for (size_t next = 0; next < search->count;) {
+        struct span host = host_span(search, next);
 
-    for (size_t first = 0, end = 0; first < search->count; first = end) {
-        const struct verdict *verdict = search->members[first]->verdict;
-        bool in_place = !is_host_field(field) && has_usual_gpus(search, first);
-        const struct vote *votes[MAX_GPUS];
-
-        for (; end < search->count && search->members[end]->verdict == verdict; end++)
-            votes[end - first] = in_place ? &by_index[search->members[end]->index] : &overall;
-        if (judge_absences(search, field, first, end, overall.usual))
-            strvec_push(&lacking, verdict->label);
-        if (in_place || !(field->traits & TRAIT_POSITIONAL))
-            judge_host(search, field, first, end, votes);
+        if (judge_absences(search, &poll, host))
+            strvec_push(&hosts_with_gaps, search->members[host.first]->verdict->label);
+        judge_values(search, &poll, host);
+        next = host.end;
     }
-    if (lacking.count)
-        note_lack(search, field, lacking);
+    if (hosts_with_gaps.count)
+        add_gap(search->gaps, field, hosts_with_gaps);
 }
 
-/* Judges the field apart from the comparison, and makes a note of each outlier. */
-static void note_field(struct search *search, const struct field *field)
+/* Judges the field in a comparison of its own, and keeps only a note of each outlier. */
+static void note_field(const struct search *search, const struct field *field)
 {
-    struct comparison apart = {0};
+    struct comparison comparison = {0};
+    struct gaps gaps = {0};
     struct search aside = *search;
 
-    aside.comparison = &apart;
-    aside.lacking = &(struct map){0};
-    aside.hostlists = &(struct strvec){0};
+    aside.comparison = &comparison;
+    aside.gaps = &gaps;
     judge_field(&aside, field);
-    for (size_t i = 0; i < apart.outlier_count; i++) {
-        const struct outlier *odd = apart.outliers[i];
+    for (size_t i = 0; i < comparison.outlier_count; i++) {
+        const struct outlier *odd = comparison.outliers[i];
 
         strvec_push(&search->comparison->notes,
                     arena_printf("%s: %s of GPU %s is %s, and usually %s",
@@ -235,62 +315,134 @@ static void note_field(struct search *search, const struct field *field)
     }
 }
 
-static void search_members(struct search search, struct fields all, bool of_hosts)
+/* Nearly every field is uniform. Reading each member just once to see that saves cache misses. */
+static const bool *find_varying(const struct search *search, struct fields fields)
 {
-    struct fields fields = {0};
+    struct value *first = NEW(struct value, fields.count);
+    bool *varies = NEW(bool, fields.count);
 
-    for (size_t f = 0; f < all.count; f++)
-        if (is_host_field(all.at[f]) == of_hosts)
-            PUSH(fields.at, fields.count) = all.at[f];
-
-    const bool *varies = find_varying(&search, fields);
-    search.values = NEW(struct value, search.count);
-    search.is_mute = NEW(bool, search.count);
-    search.scratch = NEW(struct value, search.group->host_count);
     for (size_t f = 0; f < fields.count; f++)
-        if (varies[f])
-            (fields.at[f]->traits & TRAIT_NOTED && !search.all_named ? note_field : judge_field)(
-                &search, fields.at[f]);
+        first[f] = field_value(fields.at[f], search->members[0]);
+    for (size_t i = 1; i < search->count; i++)
+        for (size_t f = 0; f < fields.count; f++)
+            if (!varies[f] && !same_value(first[f], field_value(fields.at[f], search->members[i])))
+                varies[f] = true;
+    return varies;
 }
 
-static size_t usual_gpus(const struct host_group *group)
+/* The search must have its members, and know which of them are in place. */
+static void search_fields(struct search *search, struct fields fields)
 {
-    struct value *counts = NEW(struct value, group->host_count);
+    const bool *varies = find_varying(search, fields);
 
-    for (size_t i = 0; i < group->host_count; i++)
-        counts[i].number = (int64_t)group->hosts[i]->verdict->selected_count;
-    return (size_t)vote(FIELD_NAMED(device_count), counts, group->host_count, group->is_one_host)
-        .usual.number;
+    search->values = NEW(struct value, search->count);
+    search->is_mute = NEW(bool, search->count);
+    for (size_t f = 0; f < fields.count; f++) {
+        if (!varies[f])
+            continue;
+        if (fields.at[f]->traits & TRAIT_NOTED && !search->fields_are_named)
+            note_field(search, fields.at[f]);
+        else
+            judge_field(search, fields.at[f]);
+    }
+}
+
+static void search_hosts(struct search search, struct fields fields)
+{
+    search.members = search.group->hosts;
+    search.count = search.group->host_count;
+    search.in_place = NEW(bool, search.count);
+    search_fields(&search, fields);
+}
+
+static void search_model(struct search search, const struct model *model, struct fields fields)
+{
+    search.members = model->members;
+    search.count = model->count;
+    search.in_place = NEW(bool, search.count);
+    for (size_t i = 0; i < search.count; i++)
+        search.in_place[i] = model->members[i]->verdict->selected_count == search.group->usual_gpus;
+    search_fields(&search, fields);
+}
+
+/* Returns the commonest of the counts, of which there is one for each of the group's hosts. */
+static size_t usual_count(const struct host_group *group, const struct value *counts)
+{
+    struct vote usual = vote(FIELD_NAMED(device_count), counts, group->host_count, tie_rule(group));
+
+    return (size_t)usual.usual.number;
+}
+
+/* The members are all the cards of the group's hosts, whether or not CUDA lists them. */
+static void search_cards(struct search search, struct fields fields)
+{
+    const struct host_group *group = search.group;
+    struct subjects *cards = NEW(struct subjects, group->host_count);
+    size_t total = 0;
+
+    for (size_t h = 0; h < group->host_count; h++) {
+        cards[h] = list_cards(group->hosts[h]->host);
+        search.scratch[h] = number_value((int64_t)cards[h].count);
+        total += cards[h].count;
+    }
+    if (!total)
+        return;
+
+    size_t usual_cards = usual_count(group, search.scratch);
+    search.members = NEW(const struct subject *, total);
+    search.in_place = NEW(bool, total);
+    for (size_t h = 0; h < group->host_count; h++)
+        for (size_t i = 0; i < cards[h].count; i++) {
+            cards[h].at[i].verdict = group->hosts[h]->verdict;
+            search.members[search.count] = &cards[h].at[i];
+            search.in_place[search.count] = cards[h].count == usual_cards;
+            search.count++;
+        }
+    search_fields(&search, fields);
+}
+
+static const char *describe_gap(const struct gap *gap)
+{
+    struct strvec shown = {gap->fields.at, MIN(gap->fields.count, FIELDS_IN_A_NOTE)};
+    struct strbuf text = {0};
+
+    strbuf_printf(&text, "%s: no value for %s", gap->hostlist, strvec_join(shown, ", "));
+    if (gap->fields.count > shown.count)
+        strbuf_printf(&text, " and %zu more", gap->fields.count - shown.count);
+    return text.text;
 }
 
 void find_outliers(struct comparison *comparison, struct host_group *group, struct fields fields,
-                   bool all_named)
+                   const struct compare_options *options)
 {
-    struct map lacking = {0};
-    struct strvec hostlists = {0};
+    struct fields of_hosts = {0}, of_gpus = {0}, of_cards = {0};
+    struct gaps gaps = {0};
     struct search search = {.comparison = comparison,
                             .group = group,
-                            .members = group->hosts,
-                            .count = group->host_count,
-                            .all_named = all_named,
-                            .lacking = &lacking,
-                            .hostlists = &hostlists};
+                            .gaps = &gaps,
+                            .fields_are_named = options->chosen.count > 0,
+                            .scratch = NEW(struct value, group->host_count)};
 
-    group->usual_gpus = usual_gpus(group);
-    search_members(search, fields, true);
-    for (size_t i = 0; i < group->model_count; i++) {
-        search.members = group->models[i]->members;
-        search.count = group->models[i]->count;
-        search_members(search, fields, false);
-    }
-    for (size_t i = 0; i < hostlists.count; i++) {
-        const struct strvec *names = map_get(&lacking, hostlists.at[i], strlen(hostlists.at[i]));
-        struct strvec shown = {names->at, MIN(names->count, FIELDS_IN_A_NOTE)};
+    for (size_t h = 0; h < group->host_count; h++)
+        search.scratch[h] = number_value((int64_t)group->hosts[h]->verdict->selected_count);
+    group->usual_gpus = usual_count(group, search.scratch);
 
-        strvec_push(&comparison->notes,
-                    arena_printf("%s: no value for %s%s", hostlists.at[i], strvec_join(shown, ", "),
-                                 names->count > shown.count
-                                     ? arena_printf(" and %zu more", names->count - shown.count)
-                                     : ""));
+    for (size_t f = 0; f < fields.count; f++) {
+        const struct field *field = fields.at[f];
+
+        if (is_host_field(field))
+            PUSH(of_hosts.at, of_hosts.count) = field;
+        else if (field->traits & TRAIT_OF_EVERY_CARD && !options->some_gpus)
+            PUSH(of_cards.at, of_cards.count) = field;
+        else
+            PUSH(of_gpus.at, of_gpus.count) = field;
     }
+    search_hosts(search, of_hosts);
+    for (size_t m = 0; m < group->model_count; m++)
+        search_model(search, group->models[m], of_gpus);
+    if (of_cards.count)
+        search_cards(search, of_cards);
+
+    for (size_t i = 0; i < gaps.count; i++)
+        strvec_push(&comparison->notes, describe_gap(gaps.at[i]));
 }

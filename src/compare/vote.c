@@ -7,7 +7,7 @@
 #include "base/map.h"
 #include "base/str.h"
 
-/* What would be printed as 10% below, so that the rounding of a rate cannot hide it. */
+/* A rate under this share of the median is printed as at least 10% below it, and is odd. */
 #define SLOW 0.905
 
 struct tally {
@@ -15,17 +15,19 @@ struct tally {
     size_t votes;
 };
 
-bool same_value(struct value a, struct value b)
-{
-    return a.number == b.number && (a.text == b.text || streq(a.text, b.text));
-}
+/* Each distinct value has one tally, in the order in which the values first came. */
+struct tallies {
+    struct tally **at;
+    size_t count;
+    struct map by_value;
+};
 
 static int number_order(const void *a, const void *b)
 {
     return ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-/* The upper one of two, so that of two GPUs the slow one is held against the fast one. */
+/* Of two middle rates it takes the upper, so that of two GPUs the slow one is the odd one. */
 static struct value median(const struct value *values, size_t count)
 {
     int64_t *rates = NEW(int64_t, count);
@@ -34,67 +36,90 @@ static struct value median(const struct value *values, size_t count)
     for (size_t i = 0; i < count; i++)
         if (values[i].number != UNKNOWN)
             rates[known++] = values[i].number;
+    if (!known)
+        return NO_VALUE;
     qsort(rates, known, sizeof *rates, number_order);
-    return (struct value){known ? rates[known / 2] : UNKNOWN, NULL};
+    return number_value(rates[known / 2]);
+}
+
+static struct tally *tally_of(struct tallies *tallies, struct value value)
+{
+    void **slot = value.text ? map_slot(&tallies->by_value, value.text, strlen(value.text))
+                             : map_slot(&tallies->by_value, &value.number, sizeof value.number);
+    struct tally *tally = *slot;
+
+    if (!tally) {
+        tally = *slot = NEW(struct tally, 1);
+        tally->value = value;
+        PUSH(tallies->at, tallies->count) = tally;
+    }
+    return tally;
+}
+
+static struct tallies count_votes(const struct value *values, size_t count)
+{
+    struct tallies tallies = {0};
+    struct tally *last = NULL;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!is_known(values[i]))
+            continue;
+        /* Most values equal the one before, and need no look-up. */
+        if (!last || !same_value(last->value, values[i]))
+            last = tally_of(&tallies, values[i]);
+        last->votes++;
+    }
+    return tallies;
 }
 
 static bool is_greater(const struct field *field, struct value a, struct value b)
 {
     if (field->unit != UNIT_VERSION)
         return a.number > b.number;
+    /* version_order() reads only as many components as its second version has. */
     return version_order(a.text, b.text) > 0 || version_order(b.text, a.text) < 0;
 }
 
 struct vote vote(const struct field *field, const struct value *values, size_t count,
-                 bool first_wins)
+                 enum tie_rule tie_rule)
 {
-    struct tally **tallies = NULL, *last = NULL, best = {{UNKNOWN, NULL}, 0};
-    struct map by_value = {0};
-    size_t distinct = 0;
-    bool tie = false;
-
     if (field->traits & TRAIT_MEASURED)
         return (struct vote){.usual = median(values, count)};
-    for (const struct value *value = values; value < values + count; value++) {
-        if (!is_known(*value))
-            continue;
-        if (!last || !same_value(last->value, *value)) {
-            void **slot = value->text ? map_slot(&by_value, value->text, strlen(value->text))
-                                      : map_slot(&by_value, &value->number, sizeof value->number);
 
-            if (!*slot)
-                *slot = PUSH(tallies, distinct) = NEW(struct tally, 1);
-            last = *slot;
-            last->value = *value;
+    struct tallies tallies = count_votes(values, count);
+    struct tally best = {NO_VALUE, 0};
+    bool tie = false;
+
+    for (size_t i = 0; i < tallies.count; i++) {
+        const struct tally *tally = tallies.at[i];
+
+        if (tally->votes > best.votes) {
+            best = *tally;
+            tie = false;
+        } else if (tally->votes == best.votes) {
+            tie = true;
+            if (tie_rule == TIE_TO_GREATEST && is_greater(field, tally->value, best.value))
+                best = *tally;
         }
-        last->votes++;
-    }
-    for (size_t i = 0; i < distinct; i++) {
-        if (tallies[i]->votes < best.votes)
-            continue;
-        tie = tallies[i]->votes == best.votes;
-        if (!tie || (!first_wins && is_greater(field, tallies[i]->value, best.value)))
-            best = *tallies[i];
     }
     return (struct vote){.usual = best.value, .tie = tie};
 }
 
-static bool is_below_median(struct value rate, const struct vote *norm)
+static struct value rate_held_against(int64_t rate, const struct vote *norm)
 {
-    return (double)rate.number < SLOW * (double)norm->usual.number;
-}
-
-bool is_odd(const struct field *field, struct value value, const struct vote *norm)
-{
+    if ((double)rate < SLOW * (double)norm->usual.number)
+        return norm->usual;
     /* The median alone would pass a fleet in which most are slow. */
-    if (field->traits & TRAIT_MEASURED)
-        return is_below_median(value, norm) || 2 * value.number < norm->fastest;
-    return !same_value(value, norm->usual);
+    if (2 * rate < norm->fastest)
+        return number_value(norm->fastest);
+    return NO_VALUE;
 }
 
 struct value held_against(const struct field *field, struct value value, const struct vote *norm)
 {
-    if (field->traits & TRAIT_MEASURED && !is_below_median(value, norm))
-        return (struct value){norm->fastest, NULL};
-    return norm->usual;
+    if (!is_known(value))
+        return NO_VALUE;
+    if (field->traits & TRAIT_MEASURED)
+        return rate_held_against(value.number, norm);
+    return same_value(value, norm->usual) ? NO_VALUE : norm->usual;
 }

@@ -1,4 +1,4 @@
-/* What is usual among the values of one field. */
+/* What is usual among the values of one field, and what is odd beside that. */
 #ifndef COMPARE_VOTE_H
 #define COMPARE_VOTE_H
 
@@ -7,22 +7,19 @@
 struct vote {
     struct value usual; /* unavailable if every value is */
     bool tie;
-    int64_t fastest; /* of a measured rate, at one GPU index */
+    int64_t fastest; /* of a measured rate, at one GPU index; 0 if there is none */
 };
 
-bool same_value(struct value a, struct value b);
+enum tie_rule {
+    TIE_TO_GREATEST, /* the greatest number or version wins, since faults lower numbers */
+    TIE_TO_FIRST,
+};
 
-/*
- * The commonest value, or the median of a measured rate. A tie goes to the greatest number or
- * version, since faults lower numbers; or, with first_wins, to the first value.
- */
+/* Returns the commonest of the known values, or the median of a measured rate. */
 struct vote vote(const struct field *field, const struct value *values, size_t count,
-                 bool first_wins);
+                 enum tie_rule tie_rule);
 
-/* Whether a known value is odd beside the usual one. */
-bool is_odd(const struct field *field, struct value value, const struct vote *norm);
-
-/* The value beside which an odd one is odd. */
+/* Returns the value beside which this one is odd, or an unknown value if it is not odd. */
 struct value held_against(const struct field *field, struct value value, const struct vote *norm);
 
 #endif

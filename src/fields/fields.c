@@ -1,3 +1,7 @@
+/*
+ * Builds the table of fields from two sources. fields.def is expanded twice, into a getter for each
+ * row and into the rows themselves. attrs.def gives the attributes, which need no getter.
+ */
 #include "fields/fields.h"
 
 #include <stdio.h>
@@ -13,7 +17,22 @@
 
 static int64_t in_tenths(int64_t thousandths)
 {
-    return thousandths >= 0 ? thousandths / 100 + (thousandths % 100 >= 50) : UNKNOWN;
+    if (thousandths < 0)
+        return UNKNOWN;
+    return thousandths / 100 + (thousandths % 100 >= 50);
+}
+
+static int64_t in_mib(int64_t bytes)
+{
+    return bytes < 0 ? UNKNOWN : bytes >> 20;
+}
+
+/* Among CUDA's GPUs, the row of a card that CUDA lacks has no index that -d would accept. */
+static int64_t row_index(const struct subject *subject)
+{
+    if (!subject->gpu && !subject->verdict->cuda_unchecked)
+        return UNKNOWN;
+    return subject->index;
 }
 
 /* A snapshot has the count only where it is above 0, so this decides between 0 and unknown. */
@@ -30,16 +49,6 @@ static int64_t mig_instance_count(const struct host *host, const struct card *ca
     if (gpu && gpu_is_mig(gpu) == 1)
         return UNKNOWN;
     return 0;
-}
-
-static struct value text_value(const char *text)
-{
-    return (struct value){UNKNOWN, text};
-}
-
-static struct value number_value(int64_t number)
-{
-    return (struct value){number, NULL};
 }
 
 #define FIELD(name, scope, unit, group, expression, ...)                                          \
@@ -64,9 +73,9 @@ const struct field own_fields[FIELD_COUNT] = {
 #include "fields/fields.def"
 };
 
-/* The attributes stand before the row with this id. */
+/* ATTRIBUTES_PLACE counts the rows of fields.def that come before the attributes. */
 enum {
-#define FIELD(name, ...) BEFORE_##name,
+#define FIELD(name, ...) PLACE_OF_##name,
 #define ATTRIBUTES ATTRIBUTES_PLACE,
 #include "fields/fields.def"
 };
@@ -109,7 +118,9 @@ const struct field *attr_field(enum attr_id id)
     struct field *field = &attr_fields[id];
     /* The preprocessor cannot put a name in lower case, so a row is finished on first use. */
     if (!field->id) {
-        for (size_t i = 0; field->name[i] && i + 1 < sizeof names[id]; i++)
+        size_t length = strnlen(field->name, sizeof names[id] - 1);
+
+        for (size_t i = 0; i < length; i++)
             names[id][i] = lower(field->name[i]);
         field->name = names[id];
         field->id = id;
@@ -117,69 +128,109 @@ const struct field *attr_field(enum attr_id id)
     return field;
 }
 
-/* Lists the unnamed ids that answered too. Unless run is NULL, it leaves out other stages. */
-static struct fields list_fields(const struct field *at[static MAX_FIELDS],
-                                 const bool answered[static ATTR_LIMIT],
-                                 const struct stage_list *run, bool of_cards)
-{
-    struct fields list = {at, 0};
+/* The fields that not every fleet has. */
+struct extras {
+    bool answered[ATTR_LIMIT];
+    bool was_run[STAGE_COUNT];
+};
 
+static void add_attributes(struct fields *list, const struct extras *extras)
+{
+    for (enum attr_id id = 1; id < ATTR_LIMIT; id++)
+        if (is_named(id) || extras->answered[id])
+            list->at[list->count++] = attr_field(id);
+}
+
+/* The list must have room for MAX_FIELDS. */
+static void add_gpu_fields(struct fields *list, const struct extras *extras)
+{
     for (size_t i = 0; i < FIELD_COUNT; i++) {
-        for (enum attr_id id = 1; id < ATTR_LIMIT && i == ATTRIBUTES_PLACE && !of_cards; id++)
-            if (is_named(id) || answered[id])
-                at[list.count++] = attr_field(id);
-        if (of_cards ? is_on_cards(&own_fields[i])
-                     : !run || !own_fields[i].stage || run->has[own_fields[i].stage])
-            at[list.count++] = &own_fields[i];
+        const struct field *field = &own_fields[i];
+
+        if (i == ATTRIBUTES_PLACE)
+            add_attributes(list, extras);
+        if (field->stage == STAGE_NONE || extras->was_run[field->stage])
+            list->at[list->count++] = field;
     }
-    return list;
 }
 
 struct fields known_fields(void)
 {
-    static const struct field *at[MAX_FIELDS];
-    static struct fields known;
+    /* The list is kept for the whole run, so it cannot be in the arena, which may be rewound. */
+    static const struct field *room[MAX_FIELDS];
+    static struct fields known = {room, 0};
+    struct extras extras = {0};
 
-    if (!known.count)
-        known = list_fields(at, (const bool[ATTR_LIMIT]){0}, NULL, false);
+    if (known.count)
+        return known;
+    FOR_EACH_STAGE (stage)
+        extras.was_run[stage] = true;
+    add_gpu_fields(&known, &extras);
     return known;
+}
+
+static struct fields card_fields(void)
+{
+    struct fields list = {0};
+
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        if (is_on_cards(&own_fields[i]))
+            PUSH(list.at, list.count) = &own_fields[i];
+    return list;
+}
+
+/* Like GPUs share their pages of attributes, so a page that the previous GPU had is skipped. */
+static void add_extras(struct extras *extras, const struct gpu *gpu, const struct gpu *previous)
+{
+    for (size_t page = 0; page < COUNT(gpu->attrs.pages); page++) {
+        const int64_t *values = gpu->attrs.pages[page];
+
+        if (!values || values == previous->attrs.pages[page])
+            continue;
+        for (size_t i = 0; i < ATTRS_PER_PAGE; i++)
+            extras->answered[page * ATTRS_PER_PAGE + i] |= values[i] != UNKNOWN;
+    }
+    FOR_EACH_STAGE (stage)
+        extras->was_run[stage] |= stage_was_asked(gpu, stage);
 }
 
 struct fields fleet_fields(const struct verdicts *verdicts, bool of_cards)
 {
-    bool answered[ATTR_LIMIT] = {0};
-    struct attr_pages last = {{0}};
-    struct stage_list run = {0};
+    const struct gpu *previous = &blank_gpu;
+    struct extras extras = {0};
 
+    if (of_cards)
+        return card_fields();
     for (size_t i = 0; i < verdicts->count; i++)
         for (size_t j = 0; j < verdicts->hosts[i].selected_count; j++) {
             const struct gpu *gpu = verdicts->hosts[i].selected[j].gpu;
 
             if (!gpu)
-                break;
-            for (size_t page = 0; page < COUNT(last.pages); page++)
-                for (size_t k = 0; k < ATTRS_PER_PAGE && gpu->attrs.pages[page] != last.pages[page];
-                     k++)
-                    answered[page * ATTRS_PER_PAGE + k] |=
-                        attr(gpu, (enum attr_id)(page * ATTRS_PER_PAGE + k)) != UNKNOWN;
-            last = gpu->attrs;
-            FOR_EACH_STAGE (stage)
-                run.has[stage] |= stage_was_asked(gpu, stage);
+                continue;
+            add_extras(&extras, gpu, previous);
+            previous = gpu;
         }
-    return list_fields(NEW(const struct field *, MAX_FIELDS), answered, &run, of_cards);
+
+    struct fields list = {NEW(const struct field *, MAX_FIELDS), 0};
+    add_gpu_fields(&list, &extras);
+    return list;
 }
 
 bool fields_have(struct fields fields, const struct field *field)
 {
     for (size_t i = 0; i < fields.count; i++)
-        if (fields.at[i] == field || (field->id && fields.at[i]->id == field->id))
+        if (fields.at[i] == field || (is_attribute(field) && fields.at[i]->id == field->id))
             return true;
     return false;
 }
 
 void query_add_field(struct query *query, const struct field *field)
 {
-    query->fetch |= field->fetch | (is_host_field(field) ? 0U : FETCH_CUDA);
+    query->fetch |= field->fetch;
+    if (!is_host_field(field))
+        query->fetch |= FETCH_CUDA;
+
+    /* No attribute has the id 0, so it does no harm to ask for that. */
     query->attrs[field->id] = true;
     for (size_t i = 0; i < COUNT(field->inputs); i++)
         query->attrs[field->inputs[i]] = true;

@@ -2,6 +2,7 @@
 #ifndef FIELDS_FIELDS_H
 #define FIELDS_FIELDS_H
 
+#include "base/str.h"
 #include "model/query.h"
 #include "model/verdict.h"
 
@@ -57,24 +58,28 @@ enum group {
 };
 
 enum trait {
-    TRAIT_VARIES = 1 << 0,     /* like GROUP_PLACE, it is no sign of an odd host */
-    TRAIT_DERIVED = 1 << 1,    /* it differs only where another field does */
-    TRAIT_FROM_ARCH = 1 << 2,  /* it needs a row in arch.def */
-    TRAIT_MEASURED = 1 << 3,   /* a noisy rate */
-    TRAIT_POSITIONAL = 1 << 4, /* it depends on the GPU's index */
-    TRAIT_NOTED = 1 << 5,      /* an odd value is only a note, unless the field is named */
-    TRAIT_ON_CARDS = 1 << 6,   /* it asks CUDA, but can do without */
+    TRAIT_VARIES = 1 << 0,        /* like a field of GROUP_PLACE, it is no sign of an odd host */
+    TRAIT_DERIVED = 1 << 1,       /* it differs only where another field does */
+    TRAIT_FROM_ARCH = 1 << 2,     /* it needs a row in arch.def */
+    TRAIT_MEASURED = 1 << 3,      /* it is a rate, and so noisy */
+    TRAIT_POSITIONAL = 1 << 4,    /* it is compared only with the same index on other hosts */
+    TRAIT_NOTED = 1 << 5,         /* an odd value is only a note, unless the field is named */
+    TRAIT_ON_CARDS = 1 << 6,      /* it asks CUDA, but can do without */
+    TRAIT_OF_EVERY_CARD = 1 << 7, /* it is compared on the cards that CUDA does not list, too */
 };
 
-/* A number or a text, as the field's unit says. Unavailable is UNKNOWN and NULL. */
+/* A value is a number or a text, as its field's unit says. The other member is UNKNOWN or NULL. */
 struct value {
     int64_t number;
     const char *text;
 };
 
+#define NO_VALUE ((struct value){UNKNOWN, NULL})
+
 struct field {
     const char *name;
     const char *aliases; /* separated by spaces */
+    const char *title;   /* of its column in --summary, which must fit 100 columns; or NULL */
     const char *meaning;
     const char *constants; /* of an enum or a mask: "0=default 2=prohibited" */
     enum field_id peak;    /* the field that a measured rate is shown against, if not 0 */
@@ -87,7 +92,7 @@ struct field {
     unsigned fails_on; /* what makes it meaningless, besides a failure of those sources */
     uint8_t inputs[5]; /* the ids of the attributes that it is derived from */
 
-    /* An attribute has an id, and any other field a getter. */
+    /* An attribute has an id, and any other field has a getter. */
     enum attr_id id;
     struct value (*get)(const struct subject *subject);
 };
@@ -100,18 +105,22 @@ struct fields {
 extern const struct field own_fields[FIELD_COUNT];
 #define FIELD_NAMED(name) (&own_fields[FIELD_##name])
 
-/* Every field with a name, attributes included. */
+/* Returns every field that has a name, attributes included. */
 struct fields known_fields(void);
 
-/* The attribute's field, which is attribute_N if the table has no row for the id. */
+/* Returns the attribute's field, which is attribute_N if attrs.def has no row for the id. */
 const struct field *attr_field(enum attr_id id);
 
-/* The field attribute_N, whether or not the id has a name as well. */
+/* Returns the field attribute_N, whether or not the id has a name as well. */
 const struct field *raw_attr_field(enum attr_id id);
 
-/* What "every field" is for this fleet: with the ids that answered, and the self-test if it ran. */
+/*
+ * Returns what "every field" means for this fleet. It has the unnamed attributes that a GPU
+ * answered, and the fields of only those tests that a GPU was given.
+ */
 struct fields fleet_fields(const struct verdicts *verdicts, bool of_cards);
 
+/* An attribute is found under either of its names. */
 bool fields_have(struct fields fields, const struct field *field);
 
 /* Makes the query ask for all that the field is made from. */
@@ -122,12 +131,17 @@ static inline bool is_host_field(const struct field *field)
     return field->scope == SCOPE_HOST;
 }
 
-/* Whether the kernel alone gives the field. */
+static inline bool is_attribute(const struct field *field)
+{
+    return field->id != 0;
+}
+
+/* Whether the kernel alone gives the field, so that --cards can show it. */
 static inline bool is_on_cards(const struct field *field)
 {
-    return field->scope == SCOPE_CARD ||
-           (is_host_field(field) && !(field->fetch & FETCH_LIBRARY)) ||
-           field->traits & TRAIT_ON_CARDS;
+    if (field->scope == SCOPE_CARD || field->traits & TRAIT_ON_CARDS)
+        return true;
+    return is_host_field(field) && !(field->fetch & FETCH_LIBRARY);
 }
 
 static inline bool is_numeric(const struct field *field)
@@ -135,23 +149,43 @@ static inline bool is_numeric(const struct field *field)
     return field->unit >= UNIT_COUNT;
 }
 
-/* Measured rates are counted in tenths of their unit, but for a clock. */
+/* A measured rate is counted in tenths of its unit, except for a clock. */
 static inline bool is_in_tenths(const struct field *field)
 {
     return field->traits & TRAIT_MEASURED && field->unit != UNIT_KHZ;
 }
 
-static inline bool is_known(struct value value)
+/* A comparison calls these for each field of each GPU, so they are inlined in a release too. */
+
+INLINED struct value number_value(int64_t number)
+{
+    return (struct value){number, NULL};
+}
+
+INLINED struct value text_value(const char *text)
+{
+    return (struct value){UNKNOWN, text};
+}
+
+INLINED bool is_known(struct value value)
 {
     return value.number != UNKNOWN || value.text;
 }
 
+INLINED bool same_value(struct value a, struct value b)
+{
+    return a.number == b.number && (a.text == b.text || streq(a.text, b.text));
+}
+
+/* The subject of a GPU has the fields of its card and its host too. */
 static inline struct value field_value(const struct field *field, const struct subject *subject)
 {
-    if (field->id && subject->gpu)
-        return (struct value){attr(subject->gpu, field->id), NULL};
-    if (field->scope == SCOPE_GPU ? !subject->gpu : field->scope == SCOPE_CARD && !subject->card)
-        return (struct value){UNKNOWN, NULL};
+    if (field->scope == SCOPE_GPU && !subject->gpu)
+        return NO_VALUE;
+    if (is_attribute(field))
+        return number_value(attr(subject->gpu, field->id));
+    if (field->scope == SCOPE_CARD && !subject->card)
+        return NO_VALUE;
     return field->get(subject);
 }
 

@@ -1,3 +1,8 @@
+/*
+ * A field answers to its own name, its attribute's id, and its names in CUDA's two APIs. Those
+ * differ in case, underscores, prefixes and two abbreviations, so each name is reduced to a key
+ * without those differences, and keys are compared.
+ */
 #include "fields/lookup.h"
 
 #include <string.h>
@@ -6,24 +11,24 @@
 #include "base/str.h"
 #include "base/strbuf.h"
 #include "base/suggest.h"
-#include "fields/nvidia_smi.h"
 
 enum { LONGEST_NAME = 95 };
 
-/* What all spellings of a name share: maxtexture1dwidth, for MAXIMUM_TEXTURE1D_WIDTH. */
+/* The key of MAXIMUM_TEXTURE1D_WIDTH and of maxTexture1DWidth is maxtexture1dwidth. */
 struct name_key {
     char text[LONGEST_NAME + sizeof "max"];
 };
 
-/* Reads a name up to the byte that ends it. One too long for any field is cut, and matches none. */
+/* Reads a name up to the stop byte. One that is too long for any field is cut, and matches none. */
 static struct name_key parse_key(const char **name, char stop)
 {
     struct name_key key;
     char *end = key.text;
 
     while (**name && **name != stop && end < key.text + LONGEST_NAME) {
-        char c = lower(*(*name)++);
+        char c = lower(**name);
 
+        ++*name;
         if (c == 'm' && skip_prefix_nocase(name, "aximum"))
             end = stpcpy(end, "max");
         else if (c == 'a' && skip_prefix_nocase(name, "lternate"))
@@ -40,28 +45,40 @@ static struct name_key key_of(const char *name)
     return parse_key(&name, '\0');
 }
 
-/* Steps through a field's names, from a cursor that starts as NULL. */
-static bool next_spelling(const struct field *field, const char **cursor, struct name_key *spelling)
+/* Skips what the names of all attributes start with, in the driver's API or the runtime's. */
+static bool skip_attribute_prefix(const char **key)
 {
-    if (!*cursor) {
-        *spelling = key_of(field->name);
-        *cursor = or_else(field->aliases, "");
-        return true;
-    }
-    *cursor = skip_spaces(*cursor);
-    *spelling = parse_key(cursor, ' ');
-    return *spelling->text;
+    return skip_prefix(key, "cudeviceattribute") || skip_prefix(key, "cudadevattr");
 }
 
-/* An array's bare name stands for each of its elements. */
-static bool answers_to(const struct field *field, const char *typed)
+/* Steps through the keys of a field's name and then of its aliases. */
+struct spellings {
+    const struct field *field;
+    const char *aliases; /* those that are left; NULL before the first step */
+    struct name_key key;
+};
+
+static bool next_spelling(struct spellings *spellings)
 {
-    struct name_key spelling;
+    if (!spellings->aliases) {
+        spellings->key = key_of(spellings->field->name);
+        spellings->aliases = or_else(spellings->field->aliases, "");
+        return true;
+    }
+    spellings->aliases = skip_spaces(spellings->aliases);
+    spellings->key = parse_key(&spellings->aliases, ' ');
+    return spellings->key.text[0] != '\0';
+}
 
-    for (const char *cursor = NULL; next_spelling(field, &cursor, &spelling);) {
-        const char *rest = spelling.text;
+static bool answers_to(const struct field *field, const char *key)
+{
+    struct spellings spellings = {.field = field};
 
-        if (skip_prefix(&rest, typed) && (!*rest || *rest == '['))
+    while (next_spelling(&spellings)) {
+        const char *rest = spellings.key.text;
+
+        /* An array's bare name stands for each of its elements. */
+        if (skip_prefix(&rest, key) && (!*rest || *rest == '['))
             return true;
     }
     return false;
@@ -69,121 +86,134 @@ static bool answers_to(const struct field *field, const char *typed)
 
 static bool starts_a_word(const char *text, const char *start)
 {
-    for (const char *at = text; (at = find_nocase(at, start)); at++)
+    for (const char *at = find_nocase(text, start); at; at = find_nocase(at + 1, start))
         if (at == text || !is_alnum(at[-1]))
             return true;
     return false;
 }
 
-/* Whether each word is in the field's name or meaning, as with sm_count or memory.total. */
-static bool is_described(const struct field *field, const char *words)
+/* Whether each word of a name such as sm_count is in the field's name or its meaning. */
+static bool is_described_by(const struct field *field, const char *words)
 {
-    char word[LONGEST_NAME + 1];
+    while (*words) {
+        size_t length = strcspn(words, "_.- ");
 
-    for (size_t length; *words; words += length + !!words[length]) {
-        length = strcspn(words, "_.- ");
         if (length < 2 || length > LONGEST_NAME)
             return false;
-        *stpncpy(word, words, length) = '\0';
+
+        const char *word = arena_strndup(words, length);
         if (!starts_a_word(field->name, word) && !starts_a_word(field->meaning, word))
             return false;
+        words += length;
+        if (*words)
+            words++;
     }
     return true;
 }
 
-static const char *unknown_field(const char *name, const char *typed)
+static const char *unknown_field(const char *name, const char *key)
 {
-    struct suggestions near = {.typed = typed};
-    struct name_key spelling;
+    const char *advice = nvidia_smi_advice(name);
+    struct suggestions near = {.typed = key};
     struct fields all = known_fields();
 
-    if (nvidia_smi_advice(name))
-        return arena_printf("unknown field '%s', which is nvidia-smi's; %s", name,
-                            nvidia_smi_advice(name));
+    if (advice)
+        return arena_printf("unknown field '%s', which is nvidia-smi's; %s", name, advice);
     for (size_t i = 0; i < all.count; i++) {
-        for (const char *cursor = NULL; next_spelling(all.at[i], &cursor, &spelling);)
-            suggest(&near, spelling.text, all.at[i]->name);
-        if (is_described(all.at[i], name))
-            suggest_last(&near, all.at[i]->name);
+        const struct field *field = all.at[i];
+        struct spellings spellings = {.field = field};
+
+        while (next_spelling(&spellings))
+            suggest(&near, spellings.key.text, field->name);
+        if (is_described_by(field, name))
+            suggest_last(&near, field->name);
     }
     return arena_printf("unknown field '%s'%s", name,
                         or_else(suggestions_text(&near), "; cuprobe --list shows them all"));
 }
 
+/* Returns the rest of the key if that starts with a digit after the prefix, or else NULL. */
+static const char *digits_after(const char *key, const char *prefix)
+{
+    return skip_prefix(&key, prefix) && is_digit(*key) ? key : NULL;
+}
+
 static const char *lookup_id(const char *name, const char *digits,
-                             const struct field *(*field)(enum attr_id), struct fields *found)
+                             const struct field *(*field_of)(enum attr_id), struct fields *found)
 {
     int64_t id = to_integer(digits);
 
     if (id < 1 || id >= ATTR_LIMIT)
         return arena_printf("unknown field '%s': attribute ids run from 1 to %d", name,
                             ATTR_LIMIT - 1);
-    PUSH(found->at, found->count) = field((enum attr_id)id);
+    PUSH(found->at, found->count) = field_of((enum attr_id)id);
     return NULL;
 }
 
-static const struct field *field_named(const char *name)
+static const char *lookup_name(const char *name, const char *key, struct fields *found)
 {
+    const char *own_name = or_else(nvidia_smi_synonym(name), name);
     struct fields all = known_fields();
+    size_t count_before = found->count;
 
+    /* Scripts mostly give a field's own name, and finding that takes no keys. */
     for (size_t i = 0; i < all.count; i++)
-        if (streq(all.at[i]->name, name))
-            return all.at[i];
-    return NULL;
+        if (streq(all.at[i]->name, own_name)) {
+            PUSH(found->at, found->count) = all.at[i];
+            return NULL;
+        }
+
+    bool only_attributes = skip_attribute_prefix(&key);
+    for (size_t i = 0; i < all.count; i++) {
+        if (only_attributes && !is_attribute(all.at[i]))
+            continue;
+        if (answers_to(all.at[i], key))
+            PUSH(found->at, found->count) = all.at[i];
+    }
+    return found->count > count_before ? NULL : unknown_field(name, key);
 }
 
 const char *field_lookup(const char *name, struct fields *found)
 {
     struct name_key key = key_of(name);
-    const char *typed = key.text, *digits = typed;
-    struct fields all = known_fields();
-    size_t before = found->count;
+    const char *raw_id = digits_after(key.text, "attribute");
+    const char *reserved_id = digits_after(key.text, "cudadevattrreserved");
 
-    if (!*typed)
+    if (!key.text[0])
         return "a field's name is empty";
-    if (is_digit(*typed))
+    if (is_digit(key.text[0]))
         return lookup_id(name, name, attr_field, found);
-    /* This spelling keeps its name in the output, so a script survives the id getting another. */
-    if (skip_prefix(&digits, "attribute") && is_digit(*digits))
-        return lookup_id(name, digits, raw_attr_field, found);
-    digits = typed;
-    if (skip_prefix(&digits, "cudadevattrreserved") && is_digit(*digits))
-        return lookup_id(name, digits, attr_field, found);
-
-    /* Scripts mostly give the field's own name, and that needs no search of the others. */
-    const struct field *named = field_named(or_else(nvidia_smi_synonym(name), name));
-    if (named) {
-        PUSH(found->at, found->count) = named;
-        return NULL;
-    }
-
-    bool attribute = skip_prefix(&typed, "cudeviceattribute") || skip_prefix(&typed, "cudadevattr");
-    for (size_t i = 0; i < all.count; i++)
-        if ((all.at[i]->id || !attribute) && answers_to(all.at[i], typed))
-            PUSH(found->at, found->count) = all.at[i];
-    return found->count > before ? NULL : unknown_field(name, typed);
+    /* attribute_N keeps that name in the output, so a script survives the id getting another. */
+    if (raw_id)
+        return lookup_id(name, raw_id, raw_attr_field, found);
+    if (reserved_id)
+        return lookup_id(name, reserved_id, attr_field, found);
+    return lookup_name(name, key.text, found);
 }
 
 const char *fields_lookup(const char *list, struct fields *found)
 {
-    const char *error = NULL;
+    for (char **name = split(list, ','); *name; name++) {
+        const char *error = field_lookup(trimmed(*name), found);
 
-    for (char **name = split(list, ','); *name && !error; name++)
-        error = field_lookup(trimmed(*name), found);
-    return error;
+        if (error)
+            return error;
+    }
+    return NULL;
 }
 
 bool field_matches(const struct field *field, const char *pattern)
 {
-    struct name_key key = key_of(pattern), spelling;
-    const char *typed = key.text;
+    int64_t id = to_integer(pattern);
+    struct name_key key = key_of(pattern);
+    const char *part = key.text;
+    struct spellings spellings = {.field = field};
 
-    if (to_integer(pattern) != UNKNOWN)
-        return field->id && field->id == to_integer(pattern);
-    if (!skip_prefix(&typed, "cudeviceattribute"))
-        skip_prefix(&typed, "cudadevattr");
-    for (const char *cursor = NULL; next_spelling(field, &cursor, &spelling);)
-        if (strstr(spelling.text, typed))
+    if (id != UNKNOWN)
+        return is_attribute(field) && field->id == id;
+    skip_attribute_prefix(&part);
+    while (next_spelling(&spellings))
+        if (strstr(spellings.key.text, part))
             return true;
-    return find_nocase(field->meaning, pattern);
+    return find_nocase(field->meaning, pattern) != NULL;
 }

@@ -1,12 +1,16 @@
-#include "fields/nvidia_smi.h"
-
+/* The query names and flags that people bring from nvidia-smi. */
 #include "base/str.h"
+#include "fields/lookup.h"
 
 #define LIST_GPUS "use -s, or --cards -a index,name,uuid to avoid starting CUDA"
 #define SELECT "use -d, whose indexes are CUDA's; a UUID or a PCI address means the same to both"
 #define NVML "only nvidia-smi has it, because CUDA does not report it"
 
-static const char *const synonyms[][2] = {
+struct translation {
+    const char *theirs, *ours;
+};
+
+static const struct translation synonyms[] = {
     {"gpu_name", "name"},
     {"gpu_uuid", "uuid"},
     {"pci.bus_id", "pci_address"},
@@ -18,7 +22,7 @@ static const char *const synonyms[][2] = {
 };
 
 /* The first name that fits wins. One that ends in a dot stands for all that start with it. */
-static const char *const advice[][2] = {
+static const struct translation advice[] = {
     {"count",
      "use device_count for the GPUs that CUDA sees, or pci_gpu_count for those on the bus"},
     {"memory.total", "use total_memory_mib or total_memory, which is a little smaller: it is what "
@@ -59,8 +63,8 @@ static const char *const advice[][2] = {
 const char *nvidia_smi_synonym(const char *name)
 {
     for (size_t i = 0; i < COUNT(synonyms); i++)
-        if (streq(name, synonyms[i][0]))
-            return synonyms[i][1];
+        if (streq(name, synonyms[i].theirs))
+            return synonyms[i].ours;
     return NULL;
 }
 
@@ -69,8 +73,10 @@ const char *nvidia_smi_advice(const char *name)
     for (size_t i = 0; i < COUNT(advice); i++) {
         const char *rest = name;
 
-        if (skip_prefix(&rest, advice[i][0]) && (!*rest || rest[-1] == '.'))
-            return advice[i][1];
+        if (!skip_prefix(&rest, advice[i].theirs))
+            continue;
+        if (!*rest || rest[-1] == '.')
+            return advice[i].ours;
     }
     return NULL;
 }

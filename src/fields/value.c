@@ -21,8 +21,9 @@ const char *unit_name(enum unit unit)
 
 const char *value_plain(const struct field *field, struct value value, struct digits *digits)
 {
+    /* An empty cell of CSV means unavailable, so an empty list needs a word. */
     if (field->unit == UNIT_LIST && streq(value.text, ""))
-        return "none"; /* the empty text is how CSV says unavailable */
+        return "none";
     if (value.number == UNKNOWN)
         return value.text;
     if (!is_in_tenths(field))
@@ -32,51 +33,59 @@ const char *value_plain(const struct field *field, struct value value, struct di
     return digits->text;
 }
 
-/* Reads the next "2=prohibited" of a field's constants, and returns the name. */
-static const char *next_constant(const char **cursor, int64_t *number)
-{
-    if (!parse_digits(cursor, 10, number) || !skip_prefix(cursor, "="))
-        return NULL;
+struct constant {
+    int64_t number;
+    const char *name;
+};
 
-    const char *name = arena_strndup(*cursor, strcspn(*cursor, " "));
-    *cursor = skip_spaces(*cursor + strlen(name));
-    return name;
+/* Reads the next "2=prohibited" of a field's constants. Returns false after the last. */
+static bool next_constant(const char **cursor, struct constant *constant)
+{
+    if (!*cursor || !parse_digits(cursor, 10, &constant->number) || !skip_prefix(cursor, "="))
+        return false;
+
+    size_t length = strcspn(*cursor, " ");
+    constant->name = arena_strndup(*cursor, length);
+    *cursor = skip_spaces(*cursor + length);
+    return true;
 }
 
 int64_t constant_named(const struct field *field, const char *name)
 {
-    const char *cursor = or_else(field->constants, "");
-    int64_t number;
+    const char *cursor = field->constants;
+    struct constant constant;
 
-    for (const char *constant; (constant = next_constant(&cursor, &number));)
-        if (streq_nocase(constant, name))
-            return number;
+    while (next_constant(&cursor, &constant))
+        if (streq_nocase(constant.name, name))
+            return constant.number;
     return UNKNOWN;
 }
 
-static const char *enum_text(const char *cursor, int64_t value)
+const char *constant_name(const struct field *field, int64_t number)
 {
-    const char *name;
-    int64_t number;
+    const char *cursor = field->constants;
+    struct constant constant;
 
-    while ((name = next_constant(&cursor, &number)) && number != value)
-        continue;
-    return name;
+    while (next_constant(&cursor, &constant))
+        if (constant.number == number)
+            return constant.name;
+    return NULL;
 }
 
-static const char *mask_text(const char *cursor, int64_t value)
+static const char *mask_text(const struct field *field, int64_t mask)
 {
+    const char *cursor = field->constants;
+    uint32_t unnamed = (uint32_t)mask;
     struct strbuf names = {0};
-    uint32_t rest = (uint32_t)value;
-    int64_t bit;
+    struct constant bit;
 
-    for (const char *name; (name = next_constant(&cursor, &bit));)
-        if (rest & bit) {
-            strbuf_add_item(&names, ", ", name);
-            rest &= ~(uint32_t)bit;
+    while (next_constant(&cursor, &bit))
+        if (unnamed & bit.number) {
+            strbuf_add_item(&names, ", ", bit.name);
+            unnamed &= ~(uint32_t)bit.number;
         }
-    if (rest)
-        strbuf_add_item(&names, ", ", arena_printf("%#" PRIx32, rest));
+    if (unnamed)
+        strbuf_add_item(&names, ", ", arena_printf("%#" PRIx32, unnamed));
     return or_else(names.text, "none");
 }
 
@@ -86,31 +95,48 @@ static const char *bytes_text(int64_t bytes)
     int64_t scale = 1;
     size_t unit = 0;
 
-    for (; unit + 1 < COUNT(units) && bytes / scale >= 1024; unit++)
+    while (bytes / scale >= 1024 && unit + 1 < COUNT(units)) {
         scale *= 1024;
-    return arena_printf("%.*f %s", bytes % scale != 0, (double)bytes / (double)scale, units[unit]);
+        unit++;
+    }
+
+    int decimals = bytes % scale ? 1 : 0;
+    return arena_printf("%.*f %s", decimals, (double)bytes / (double)scale, units[unit]);
+}
+
+static const char *clock_text(const struct field *field, int64_t khz)
+{
+    /* The last digits of a measured clock are noise. */
+    if (field->traits & TRAIT_MEASURED)
+        return arena_printf("%.0f MHz", (double)khz / 1000);
+    return arena_printf("%.10g MHz", (double)khz / 1000);
 }
 
 const char *value_short(const struct field *field, struct value value)
 {
     struct digits digits;
-    const char *plain = or_else(value_plain(field, value, &digits), UNAVAILABLE);
     int64_t number = value.number;
+    const char *text = or_else(value_plain(field, value, &digits), UNAVAILABLE);
 
-    plain = arena_strndup(plain, strlen(plain));
-    switch (number == UNKNOWN ? UNIT_TEXT : field->unit) {
+    if (number == UNKNOWN)
+        return text;
+
+    /* The digits do not outlast this call. */
+    const char *plain = arena_strndup(text, strlen(text));
+    switch (field->unit) {
     case UNIT_BOOL:
-        return number == 0 ? "no" : number == 1 ? "yes" : plain;
+        if (number != 0 && number != 1)
+            return plain;
+        return number ? "yes" : "no";
     case UNIT_BYTES:
         return bytes_text(number);
     case UNIT_KHZ:
-        return arena_printf(field->traits & TRAIT_MEASURED ? "%.0f MHz" : "%.10g MHz",
-                            (double)number / 1000);
+        return clock_text(field, number);
     case UNIT_ENUM:
     case UNIT_COUNT:
-        return or_else(enum_text(or_else(field->constants, ""), number), plain);
+        return or_else(constant_name(field, number), plain);
     case UNIT_MASK:
-        return mask_text(field->constants, number);
+        return mask_text(field, number);
     case UNIT_PCI_ID:
         return arena_printf("%04" PRIx32 ":%04" PRIx32, (uint32_t)number & 0xffff,
                             (uint32_t)number >> 16);
@@ -125,14 +151,32 @@ const char *value_short(const struct field *field, struct value value)
     }
 }
 
+/* Whether the short form has words or hexadecimal digits in place of the number. */
+static bool is_decoded(const struct field *field, struct value value)
+{
+    if (!is_known(value))
+        return false;
+    if (field->unit == UNIT_MASK || field->unit == UNIT_PCI_ID)
+        return true;
+    return constant_name(field, value.number) != NULL;
+}
+
 const char *value_long(const struct field *field, struct value value)
 {
     const char *text = value_short(field, value);
-    bool coded = field->constants || field->unit == UNIT_PCI_ID;
 
     if (field->unit == UNIT_BYTES && value.number >= 1024)
         return arena_printf("%s (%" PRId64 " bytes)", text, value.number);
-    if (coded && is_known(value) && to_integer(text) == UNKNOWN)
+    if (is_decoded(field, value))
         return arena_printf("%s (%" PRId64 ")", text, value.number);
     return text;
+}
+
+struct contrast contrast(const struct field *field, struct value first, struct value second)
+{
+    struct contrast texts = {value_short(field, first), value_short(field, second)};
+
+    if (streq(texts.first, texts.second))
+        return (struct contrast){value_long(field, first), value_long(field, second)};
+    return texts;
 }

@@ -138,3 +138,28 @@ test_input_that_proves_nothing() {
     run 2 --diff before --compare
     run 2 --diff before -d 0
 }
+
+test_a_host_that_fails_a_new_check_has_not_changed() {
+    needs jq
+    earlier
+    live 1 -r driver_version=590
+    out_is '1 host unchanged, 0 changed'
+    cause requirement-failed
+    lacks err hosts-changed
+    after 1 '' -r driver_version=590 --json
+    json_is '[.status, .changes, (.unchanged | length)]' '["requirement-failed",[],6]'
+
+    # The same goes for a fault that the earlier snapshot had, and nobody had asked about.
+    xid 60 1 48
+    live 1 --health
+    shows 'one - status ok gpu-needs-reset'
+    snap one
+    live 1 --health
+    out_is '1 host unchanged, 0 changed'
+}
+
+test_a_requirement_that_held_before_is_a_change() {
+    earlier
+    after 1 '/gpu002/s/ 32=1/ 32=0/' -r ecc_enabled=1
+    shows '5 hosts unchanged, 1 changed' 'gpu002 - status ok requirement-failed'
+}
