@@ -1,3 +1,8 @@
+/*
+ * A snapshot records the flags of its checks as they were typed, and reading it applies them again.
+ * So one parser here serves the command line and the snapshot. A GPU test cannot run on a file, so
+ * the rest of this file holds the tests that are asked for against those that a snapshot has.
+ */
 #include "check/asked.h"
 
 #include "base/arena.h"
@@ -5,53 +10,67 @@
 #include "model/stages.h"
 #include "model/worker_error.h"
 
-enum { MOST_PASSES = 100000 };
+enum { MOST_PASSES = 100000, LARGEST_XID = 9999 };
 
-bool is_check_flag(const char *flag)
-{
-    return stage_named(flag) || streq(flag, "health") || streq(flag, "require") ||
-           streq(flag, "device") || streq(flag, "since") || streq(flag, "ignore-xid");
-}
-
-/* "2h", "1.5 days" or "1h30m". */
-static const char *read_duration(const char *text, int64_t *seconds)
+/* Reads a word such as h or days. Returns its length in seconds, or 0 if it is no unit. */
+static int64_t parse_time_unit(const char **cursor)
 {
     static const struct {
-        const char *names;
+        const char *names[5];
         int64_t seconds;
-    } units[] = {{" s sec secs second seconds ", 1},
-                 {" m min mins minute minutes ", 60},
-                 {" h hr hrs hour hours ", 3600},
-                 {" d day days ", 86400},
-                 {" w week weeks ", 604800}};
+    } units[] = {
+        {{"s", "sec", "secs", "second", "seconds"}, 1},
+        {{"m", "min", "mins", "minute", "minutes"}, 60},
+        {{"h", "hr", "hrs", "hour", "hours"}, 3600},
+        {{"d", "day", "days"}, 86400},
+        {{"w", "week", "weeks"}, 604800},
+    };
+    const char *start = *cursor;
 
-    for (*seconds = 0; *(text = skip_spaces(text));) {
+    while (is_letter(**cursor))
+        ++*cursor;
+
+    const char *word = arena_strndup(start, (size_t)(*cursor - start));
+    for (size_t i = 0; i < COUNT(units); i++)
+        for (size_t j = 0; j < COUNT(units[i].names); j++)
+            if (streq_nocase(units[i].names[j], word))
+                return units[i].seconds;
+    return 0;
+}
+
+/* Each function that reads an argument returns what is wrong with it, or NULL. */
+
+/* A duration is like "2h", "1.5 days" or "1h30m". */
+static const char *read_since(const char *text, struct checks *checks)
+{
+    int64_t seconds = 0;
+
+    for (text = skip_spaces(text); *text; text = skip_spaces(text)) {
         struct decimal number;
-        size_t length = 0, unit = 0;
 
         if (!parse_decimal(&text, &number) || number.whole < 0 || number.whole > INT32_MAX)
             return "it takes a duration, such as 30m, 2h or 7d";
-        for (text = skip_spaces(text); is_letter(text[length]);)
-            length++;
-        while (unit < COUNT(units) &&
-               !find_nocase(units[unit].names, arena_printf(" %.*s ", (int)length, text)))
-            unit++;
-        if (unit == COUNT(units))
+        text = skip_spaces(text);
+
+        int64_t unit = parse_time_unit(&text);
+        if (!unit)
             return "each number needs one of the units s, m, h, d and w, as in 2h";
-        decimal_scale(&number, units[unit].seconds);
-        *seconds = MIN(*seconds + number.whole, INT32_MAX);
-        text += length;
+        decimal_scale(&number, unit);
+        seconds = MIN(seconds + number.whole, INT32_MAX);
     }
-    return *seconds ? NULL : "it takes a duration of at least a second, such as 2h";
+    if (!seconds)
+        return "it takes a duration of at least a second, such as 2h";
+    checks->filter.since = seconds;
+    return NULL;
 }
 
-static const char *add_ignored_xids(const char *text, struct fault_filter *filter)
+/* The flag may be repeated, and its lists add up. */
+static const char *read_ignored_xids(const char *text, struct checks *checks)
 {
-    enum { LARGEST_XID = 9999 };
     struct strbuf list = {0};
 
-    if (filter->ignored_xids)
-        strbuf_add_item(&list, ",", filter->ignored_xids);
+    if (checks->filter.ignored_xids)
+        strbuf_add_item(&list, ",", checks->filter.ignored_xids);
     for (char **item = split(text, ','); *item; item++) {
         int64_t code = to_integer(trimmed(*item));
 
@@ -59,100 +78,159 @@ static const char *add_ignored_xids(const char *text, struct fault_filter *filte
             return "it takes the numbers of Xids, with commas, such as 63,94";
         strbuf_add_item(&list, ",", arena_printf("%" PRId64, code));
     }
-    filter->ignored_xids = list.text;
+    checks->filter.ignored_xids = list.text;
     return NULL;
 }
 
-static const char *add_stage(struct stage_list *list, enum stage stage, const char *text)
+static const char *read_health(const char *text, struct checks *checks)
+{
+    if (!*text) {
+        checks->health = HEALTH_QUICK;
+        return NULL;
+    }
+    if (!streq(text, "full"))
+        return "write --health or --health=full";
+    checks->health = HEALTH_FULL;
+    FOR_EACH_STAGE (stage)
+        if (stages[stage].traits & IS_IN_EVERY_FULL)
+            stage_list_add(&checks->stages, stage);
+    return NULL;
+}
+
+static const char *read_requirement(const char *text, struct checks *checks)
+{
+    struct requirement requirement;
+    const char *error = requirement_parse(text, &requirement);
+
+    if (!error)
+        PUSH(checks->requirements.at, checks->requirements.count) = requirement;
+    return error;
+}
+
+static const char *read_devices(const char *text, struct checks *checks)
+{
+    return selectors_parse(text, &checks->devices);
+}
+
+static const char *read_stage(enum stage stage, const char *text, struct stage_list *list)
 {
     int64_t *amount = &list->amounts[stage];
 
     stage_list_add(list, stage);
-    if (stage == STAGE_BURN)
-        return parse_milliseconds(text, amount) && *amount
-                   ? NULL
-                   : "it takes a number of seconds above 0, such as 60";
-    if (!*text)
-        return NULL;
-    *amount = to_integer(text);
-    return *amount < 1 || *amount > MOST_PASSES
-               ? arena_printf("it takes from 1 to %d passes", MOST_PASSES)
-               : NULL;
+    if (stages[stage].amount == AMOUNT_MS) {
+        if (!parse_milliseconds(text, amount) || *amount == 0)
+            return "it takes a number of seconds above 0, such as 60";
+    } else if (*text) {
+        *amount = to_integer(text);
+        if (*amount < 1 || *amount > MOST_PASSES)
+            return arena_printf("it takes from 1 to %d passes", MOST_PASSES);
+    }
+    return NULL;
+}
+
+/* A snapshot records these flags, and those of stages.def. */
+static const struct check_flag {
+    const char *name;
+    const char *(*read)(const char *text, struct checks *checks);
+} check_flags[] = {
+    {"health", read_health}, {"require", read_requirement},     {"device", read_devices},
+    {"since", read_since},   {"ignore-xid", read_ignored_xids},
+};
+
+static const struct check_flag *check_flag_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT(check_flags); i++)
+        if (streq(check_flags[i].name, name))
+            return &check_flags[i];
+    return NULL;
+}
+
+bool is_check_flag(const char *flag)
+{
+    return check_flag_named(flag) || stage_named(flag) != STAGE_NONE;
 }
 
 const char *checks_add(struct checks *checks, const char *flag, const char *argument)
 {
-    if (streq(flag, "require"))
-        return requirement_parse(argument,
-                                 &PUSH(checks->requirements.at, checks->requirements.count));
-    if (streq(flag, "device"))
-        return selectors_parse(argument, &checks->devices);
-    if (streq(flag, "since"))
-        return read_duration(argument, &checks->filter.since);
-    if (streq(flag, "ignore-xid"))
-        return add_ignored_xids(argument, &checks->filter);
-    if (stage_named(flag))
-        return add_stage(&checks->stages, stage_named(flag), argument);
-    if (!streq(flag, "health"))
-        return "this release has no such check";
+    const struct check_flag *row = check_flag_named(flag);
+    enum stage stage = stage_named(flag);
 
-    checks->health = *argument ? HEALTH_FULL : HEALTH_QUICK;
-    FOR_EACH_STAGE (stage)
-        if (*argument && stages[stage].traits & IS_IN_EVERY_FULL)
-            stage_list_add(&checks->stages, stage);
-    return *argument && !streq(argument, "full") ? "write --health or --health=full" : NULL;
+    if (row)
+        return row->read(argument, checks);
+    if (stage != STAGE_NONE)
+        return read_stage(stage, argument, &checks->stages);
+    return "this release has no such check";
 }
 
 static bool asked_the_same(const struct host *a, const struct host *b)
 {
-    size_t i = 0;
+    if (a->check_count != b->check_count)
+        return false;
+    for (size_t i = 0; i < a->check_count; i++) {
+        const struct check *left = a->checks[i], *right = b->checks[i];
 
-    while (i < MIN(a->check_count, b->check_count) &&
-           streq(a->checks[i]->flag, b->checks[i]->flag) &&
-           streq(or_else(a->checks[i]->argument, ""), or_else(b->checks[i]->argument, "")))
-        i++;
-    return i == a->check_count && i == b->check_count;
+        if (!streq(left->flag, right->flag) ||
+            !streq(or_else(left->argument, ""), or_else(right->argument, "")))
+            return false;
+    }
+    return true;
 }
 
 void read_saved_checks(const struct host *host, struct saved_checks *saved)
 {
     if (saved->host && asked_the_same(host, saved->host))
         return;
-    *saved = (struct saved_checks){{.fails_on = FAILS_A_CHECK, .only_failures = true}, host, NULL};
-    for (size_t i = 0; i < host->check_count && !saved->error; i++) {
-        const char *flag = or_else(host->checks[i]->flag, ""),
-                   *argument = or_else(host->checks[i]->argument, "");
+
+    *saved = (struct saved_checks){.checks = {.fails_on = FAILS_A_CHECK, .only_failures = true},
+                                   .host = host};
+    for (size_t i = 0; i < host->check_count; i++) {
+        const char *flag = or_else(host->checks[i]->flag, "");
+        const char *argument = or_else(host->checks[i]->argument, "");
         const char *error = checks_add(&saved->checks, flag, argument);
 
-        if (error)
+        if (error) {
             saved->error = arena_printf(
                 "the snapshot was taken with --%s %s, which only a newer cuprobe can check: %s",
                 flag, argument, error);
+            return;
+        }
     }
 }
 
-static const char *flag_text(enum stage stage, int64_t amount)
-{
-    if (stage == STAGE_BURN)
-        return arena_printf("--burn %g", (double)amount / 1000);
-    return arena_printf(amount > 1 || (amount && stage == STAGE_MEMTEST) ? "--%s=%" PRId64 : "--%s",
-                        stages[stage].name, amount);
-}
-
+/* A stage that ran without its flag, as those of --health do, had its default amount. */
 static int64_t amount_of(const struct checks *saved, enum stage stage)
 {
-    return saved->stages.amounts[stage] ? saved->stages.amounts[stage]
-                                        : stages[stage].default_amount;
+    int64_t amount = saved->stages.amounts[stage];
+
+    return amount ? amount : stages[stage].default_amount;
 }
 
-/* Release 1.1.0 saved no checks, and then nothing is known to be short. */
+/* Returns the first stage that ran for less than is asked now, or STAGE_NONE. */
 static enum stage short_stage(const struct host *host, const struct checks *saved,
                               const struct stage_list *asked)
 {
+    /* Release 1.1.0 recorded no checks, so none of its tests is known to be short. */
+    if (!host->check_count)
+        return STAGE_NONE;
     FOR_EACH_STAGE (stage)
-        if (host->check_count && amount_of(saved, stage) < asked->amounts[stage])
+        if (amount_of(saved, stage) < asked->amounts[stage])
             return stage;
     return STAGE_NONE;
+}
+
+/* Whether an amount is asked of a test that the snapshot holds without its amount. */
+static bool lacks_an_amount(const struct host *host, const struct stage_list *asked)
+{
+    if (host->check_count)
+        return false;
+    FOR_EACH_STAGE (stage) {
+        if (!asked->amounts[stage])
+            continue;
+        for (size_t i = 0; i < host->gpu_count; i++)
+            if (stage_was_asked(host->gpus[i], stage))
+                return true;
+    }
+    return false;
 }
 
 struct result *check_amounts(const struct host *host, const struct checks *saved,
@@ -160,45 +238,65 @@ struct result *check_amounts(const struct host *host, const struct checks *saved
 {
     enum stage stage = short_stage(host, saved, asked);
 
-    if (stage)
+    if (stage != STAGE_NONE)
         return failure_new(CAUSE_field_unavailable,
                            arena_printf("the snapshot holds a shorter test than %s",
-                                        flag_text(stage, asked->amounts[stage])));
-    if (!host->check_count && (asked->amounts[STAGE_BURN] || asked->amounts[STAGE_MEMTEST]))
+                                        stage_flag(stage, asked->amounts[stage])));
+    if (lacks_an_amount(host, asked))
         return result_new(
             OUTCOME_NOTE,
             "the snapshot is of release 1.1.0, which did not record how long its tests ran");
     return NULL;
 }
 
+static bool has_an_answer(const struct host *host, const struct stage_list *asked,
+                          struct saved_checks *saved)
+{
+    /* Such a host has a failure to report, whichever tests it was asked for. */
+    if (!host->gpu_count || host->damage || is_error(host->error))
+        return true;
+
+    read_saved_checks(host, saved);
+    bool is_long_enough = short_stage(host, &saved->checks, asked) == STAGE_NONE;
+    for (size_t i = 0; i < host->gpu_count; i++) {
+        if (missing_stage(host->gpus[i], asked) != STAGE_NONE)
+            continue;
+        /* A GPU that failed a shorter test needs no longer one. */
+        if (is_long_enough || test_result(host->gpus[i]) == TEST_FAIL)
+            return true;
+    }
+    return false;
+}
+
+/* Returns the fewest flags that ask for the same tests. */
+static const char *flags_for_tests(const struct checks *checks)
+{
+    const struct stage_list *asked = &checks->stages;
+    bool is_full = checks->health == HEALTH_FULL;
+    struct strvec flags = {0};
+
+    FOR_EACH_STAGE (stage) {
+        bool is_in_full = is_full && asked->amounts[stage] <= stages[stage].default_amount;
+
+        /* Every other test brings the self-test with it. */
+        if (asked->has[stage] && stage != STAGE_TEST && !is_in_full)
+            strvec_push(&flags, stage_flag(stage, asked->amounts[stage]));
+    }
+    if (is_full)
+        strvec_push(&flags, "--health=full");
+    return flags.count ? strvec_join(flags, " ") : "--test";
+}
+
 const char *why_input_lacks_tests(const struct fleet *fleet, const struct checks *checks)
 {
     struct saved_checks saved = {0};
-    struct strvec flags = {0};
 
     if (!checks->stages.has[STAGE_TEST] || !fleet->count)
         return NULL;
-    for (size_t i = 0; i < fleet->count; i++) {
-        const struct host *host = fleet->hosts[i];
-
-        /* Its tests may have been asked for, and it has a failure to report in any case. */
-        if (!host->gpu_count || host->damage || is_error(host->error))
+    for (size_t i = 0; i < fleet->count; i++)
+        if (has_an_answer(fleet->hosts[i], &checks->stages, &saved))
             return NULL;
-        read_saved_checks(host, &saved);
-        for (size_t j = 0; j < host->gpu_count; j++)
-            if (!missing_stage(host->gpus[j], &checks->stages) &&
-                (!short_stage(host, &saved.checks, &checks->stages) ||
-                 test_result(host->gpus[j]) == TEST_FAIL))
-                return NULL;
-    }
-    FOR_EACH_STAGE (stage)
-        if (stage != STAGE_TEST && checks->stages.has[stage] &&
-            (checks->health != HEALTH_FULL ||
-             checks->stages.amounts[stage] > stages[stage].default_amount))
-            strvec_push(&flags, flag_text(stage, checks->stages.amounts[stage]));
-    if (checks->health == HEALTH_FULL || !flags.count)
-        strvec_push(&flags, checks->health == HEALTH_FULL ? "--health=full" : "--test");
     return arena_printf("the snapshot lacks this test or holds a shorter one, and tests cannot run "
                         "on a file; take the snapshot with %s",
-                        strvec_join(flags, " "));
+                        flags_for_tests(checks));
 }

@@ -4,31 +4,33 @@
 
 #include "check/check.h"
 
-/* The flag is a long name without its dashes. */
+/* Whether a snapshot records the flag, which is a long name without its dashes. */
 bool is_check_flag(const char *flag);
 
-/* Returns what is wrong with the argument, or NULL. */
+/* Adds what the flag asks for. Returns what is wrong with it or its argument, or NULL. */
 const char *checks_add(struct checks *checks, const char *flag, const char *argument);
 
+/* Whether there is anything to pass or fail. Flags such as --since only narrow a check. */
 static inline bool has_checks(const struct checks *checks)
 {
     return checks->health || checks->stages.has[STAGE_TEST] || checks->requirements.count;
 }
 
-/* Those that a snapshot records. Like hosts share the result, so it must outlast their verdicts. */
+/* The checks that a snapshot records. Zero is none read yet. */
 struct saved_checks {
     struct checks checks;
-    const struct host *host;
-    const char *error;
+    const struct host *host; /* that they were read from */
+    const char *error;       /* why this release cannot apply them, or NULL */
 };
 
+/* If the host asked the same as the one that was read last, they are left as they are. */
 void read_saved_checks(const struct host *host, struct saved_checks *saved);
 
 /* Fails a snapshot whose tests were shorter than those that are asked for now. */
 struct result *check_amounts(const struct host *host, const struct checks *saved,
                              const struct stage_list *asked);
 
-/* Why none of the saved hosts can answer what is asked, or NULL. */
+/* Returns why none of the saved hosts can answer what is asked, or NULL. */
 const char *why_input_lacks_tests(const struct fleet *fleet, const struct checks *checks);
 
 #endif

@@ -1,4 +1,8 @@
-/* Which hosts answered twice, and which never did. */
+/*
+ * Gives each host of the input an empty verdict and a label, and adds one for each host that
+ * --hosts expects in vain. Names are matched loosely, since a launcher, a host and a file may each
+ * have the short or the long form of one name.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,81 +11,124 @@
 #include "base/str.h"
 #include "check/check.h"
 
-static int verdict_order(const void *a, const void *b)
-{
-    return host_order((*(struct verdict *const *)a)->host, (*(struct verdict *const *)b)->host);
-}
-
-/* Snapshots of one name are numbered from the oldest. */
-static void label_hosts(struct verdict **sorted, size_t count)
-{
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        const char *name = sorted[first]->host->name;
-
-        while (end < count && streq(sorted[end]->host->name, name))
-            end++;
-        for (size_t i = first; i < end; i++)
-            sorted[i]->label =
-                end - first == 1 ? name : arena_printf("%s#%zu", name, i - first + 1);
-    }
-}
-
-/* An address has no short form. */
-static size_t short_length(const char *name)
-{
-    return is_version(name) ? strlen(name) : strcspn(name, ".");
-}
-
-/* The answers that came under one name, or under one short name. */
+/* The snapshots that came under one name. */
 struct answers {
     const struct host *last;
-    size_t machines; /* that are not yet taken for an expected host */
+    size_t spare_machines; /* that have not yet been taken for an expected host */
 };
 
-static void add_answer(struct map *map, const char *name, size_t length, const struct host *host)
-{
-    void **slot = map_slot(map, name, length);
-    struct answers *answers = *slot ? *slot : (*slot = NEW(struct answers, 1));
-    const struct host *last = answers->last;
+struct answer_index {
+    struct map by_name; /* to struct answers */
+    struct map short_names;
+};
 
-    /* A second snapshot is of another machine only if it shows other GPUs. */
-    answers->machines += !last || (last->gpu_count && host->gpu_count && last->gpus[0]->uuid &&
-                                   !streq(last->gpus[0]->uuid, host->gpus[0]->uuid));
-    answers->last = host;
+static const char *short_name(const char *name)
+{
+    /* An IP address has no short form. */
+    if (is_version(name))
+        return name;
+    return arena_strndup(name, strcspn(name, "."));
 }
 
-/*
- * gpu7.example.org or gpu7.txt answers for gpu7. And gpu7 answers for gpu7.example.org, but then
- * not for gpu7.example.com as well.
- */
+/* A second snapshot under one name is of another machine only if it shows another GPU. */
+static bool is_other_machine(const struct host *last, const struct host *host)
+{
+    if (!last->gpu_count || !host->gpu_count || !last->gpus[0]->uuid)
+        return false;
+    return !streq(last->gpus[0]->uuid, host->gpus[0]->uuid);
+}
+
+static void add_answer(struct answer_index *index, const char *name, const struct host *host)
+{
+    void **slot = map_slot(&index->by_name, name, strlen(name));
+    struct answers *answers = *slot;
+
+    if (!answers)
+        answers = *slot = NEW(struct answers, 1);
+    if (!answers->last || is_other_machine(answers->last, host))
+        answers->spare_machines++;
+    answers->last = host;
+    map_add(&index->short_names, short_name(name));
+}
+
+/* Returns whether a host has answered for the expected name. */
+static bool take_answer(struct answer_index *index, const char *name)
+{
+    /* gpu7.example.org or gpu7.txt answers for gpu7. */
+    if (map_has(&index->by_name, name) || map_has(&index->short_names, name))
+        return true;
+
+    /* gpu7 answers for gpu7.example.org, but then not for gpu7.example.com as well. */
+    const char *stem = short_name(name);
+    struct answers *answers = map_get(&index->by_name, stem, strlen(stem));
+    if (!answers || !answers->spare_machines)
+        return false;
+    answers->spare_machines--;
+    return true;
+}
+
 static struct strvec missing_names(const struct fleet *fleet, struct strvec expected)
 {
-    struct map names = {0}, stems = {0}, seen = {0};
+    struct answer_index index = {0};
+    struct map seen = {0};
     struct strvec missing = {0};
 
-    for (size_t i = 0; i < fleet->count && expected.count; i++) {
+    if (!expected.count)
+        return missing;
+    for (size_t i = 0; i < fleet->count; i++) {
         const struct host *host = fleet->hosts[i];
 
-        for (const char **name = (const char *[]){host->name, host->report_prefix, NULL}; *name;
-             name++) {
-            add_answer(&names, *name, strlen(*name), host);
-            add_answer(&stems, *name, short_length(*name), host);
-        }
+        add_answer(&index, host->name, host);
+        if (host->report_prefix)
+            add_answer(&index, host->report_prefix, host);
     }
     for (size_t i = 0; i < expected.count; i++) {
-        const char *name = expected.at[i];
-        struct answers *by_stem = map_get(&names, name, short_length(name));
-        void **repeated = map_slot(&seen, name, strlen(name));
+        bool is_repeat = !map_add(&seen, expected.at[i]);
 
-        if (*repeated || map_get(&names, name, strlen(name)) || map_get(&stems, name, strlen(name)))
-            continue;
-        *repeated = &seen;
-        if (by_stem && by_stem->machines)
-            by_stem->machines--;
-        else
-            strvec_push(&missing, name);
+        if (!is_repeat && !take_answer(&index, expected.at[i]))
+            strvec_push(&missing, expected.at[i]);
     }
     return missing;
+}
+
+static int verdict_order(const void *a, const void *b)
+{
+    const struct verdict *const *left = a, *const *right = b;
+
+    return host_order((*left)->host, (*right)->host);
+}
+
+static bool have_same_name(const struct verdict *a, const struct verdict *b)
+{
+    return streq(a->host->name, b->host->name);
+}
+
+/* Snapshots that share a name are numbered from the oldest, as in gpu7#2. */
+static void label_hosts(struct verdict **sorted, size_t count)
+{
+    size_t number = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        const char *name = sorted[i]->host->name;
+        bool follows_one = i > 0 && have_same_name(sorted[i], sorted[i - 1]);
+        bool precedes_one = i + 1 < count && have_same_name(sorted[i], sorted[i + 1]);
+
+        number = follows_one ? number + 1 : 1;
+        if (follows_one || precedes_one)
+            sorted[i]->label = arena_printf("%s#%zu", name, number);
+        else
+            sorted[i]->label = name;
+    }
+}
+
+static struct verdict *add_verdict(struct verdicts *verdicts, const struct host *host)
+{
+    struct verdict *verdict = &verdicts->hosts[verdicts->count];
+
+    verdict->host = host;
+    verdict->self = (struct subject){.verdict = verdict, .host = host};
+    verdicts->sorted[verdicts->count++] = verdict;
+    return verdict;
 }
 
 struct verdicts check_expected_hosts(const struct fleet *fleet, struct strvec expected)
@@ -89,17 +136,12 @@ struct verdicts check_expected_hosts(const struct fleet *fleet, struct strvec ex
     struct strvec missing = missing_names(fleet, expected);
     size_t count = fleet->count + missing.count;
     struct verdicts verdicts = {.hosts = NEW(struct verdict, count),
-                                .sorted = NEW(struct verdict *, count),
-                                .count = count};
+                                .sorted = NEW(struct verdict *, count)};
 
-    for (size_t i = 0; i < count; i++) {
-        struct verdict *verdict = verdicts.sorted[i] = &verdicts.hosts[i];
-
-        verdict->missing = i >= fleet->count;
-        verdict->host =
-            verdict->missing ? host_new(missing.at[i - fleet->count], "0") : fleet->hosts[i];
-        verdict->self = (struct subject){.verdict = verdict, .host = verdict->host};
-    }
+    for (size_t i = 0; i < fleet->count; i++)
+        add_verdict(&verdicts, fleet->hosts[i]);
+    for (size_t i = 0; i < missing.count; i++)
+        add_verdict(&verdicts, host_new(missing.at[i], "0"))->missing = true;
     qsort(verdicts.sorted, count, sizeof(struct verdict *), verdict_order);
     label_hosts(verdicts.sorted, count);
     return verdicts;

@@ -84,6 +84,9 @@ test_a_shorter_test_does_not_stand_for_a_longer() {
     run 7 --from brief.snap long.snap --burn 1
     run 0 --from "$ROOT/tests/fixtures/frozen-1.1.0/tested.snap" --burn 3600
     has err 'note: ' 'how long'
+    snap plain
+    run 7 --from plain.snap long.snap --burn 1
+    lacks err 'how long'
 }
 
 test_a_metrics_file_never_stays_up() {
