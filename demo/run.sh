@@ -34,6 +34,9 @@ title 'A health check that fails' 'Simulated: two GPUs, with an ECC error of one
 show 1 'cuprobe --from demo/ecc-error.snap --health -q'
 show 1 'cuprobe --from demo/ecc-error.snap -a pci_address,action -f table 2> /dev/null'
 
+title 'A fault is remembered' 'Simulated: a GPU gave a wrong result two days ago. The node has been rebooted, and a job is running.'
+show 1 'cuprobe --from demo/remembered.snap --health'
+
 title 'Why CUDA does not work' 'Simulated: a machine rebuilt from a public bug report.'
 show 5 'cuprobe --from demo/no-firmware.snap -q'
 

@@ -53,9 +53,23 @@ test_the_manual_has_every_flag_format_and_status() {
 }
 
 test_the_manual_has_every_cause() {
-    causes > expected
-    sed -n 's/^\.It Cm \([a-z-]*\) Pq \([0-9]\)$/\1 \2/p' "$ROOT/man/cuprobe-causes.7" | sort > found
+    causes | sed '/^record-/s/ .*/ warning/' > expected
+    sed -n 's/^\.It Cm \([a-z-]*\) Pq \([0-9]\|warning\)$/\1 \2/p' "$ROOT/man/cuprobe-causes.7" | sort > found
     same_files expected found
+}
+
+test_the_manual_has_the_format_of_the_record() {
+    page=$ROOT/man/cuprobe-faults.5
+    grep -o 'KEY_event_[a-z]*' "$ROOT/src/record/format.c" | cut -d _ -f 3 | sort -u > expected
+    sed -n 's/^\.It Li //p' "$page" | sort | same_files expected -
+
+    node 1
+    put proc/sys/kernel/hostname n1
+    export CUPROBE_STATE_DIR="$PWD"
+    sed -n '/^cuprobe-faults /,/^end$/p' "$page" > n1.faults
+    run 1 --sysroot root --health
+    has err 0000:3b:00.0 'Xid 64' 2026-01-31
+    lacks err record-damaged
 }
 
 test_the_first_page_is_short_and_leads_to_every_other() {
@@ -66,6 +80,10 @@ test_the_first_page_is_short_and_leads_to_every_other() {
         name=$(basename "${page%.*}")
         has "$MANUAL" ".It Xr $name ${page##*.}"
         has "$ROOT/README.md" "| $name(${page##*.}) |"
+    done
+    run 0 --help
+    for page in "$ROOT"/man/cuprobe-*.7; do
+        has out "$(basename "$page" .7)(7)"
     done
 }
 
@@ -140,6 +158,7 @@ test_the_demo_needs_no_driver() {
     expect 0 env -u LD_LIBRARY_PATH sh "$ROOT/demo/run.sh" ./cuprobe
     has out 'Result = PASS' '$ cuprobe --from demo/h100.snap' 'cuprobe: gpu-needs-reset: ' 'cuprobe: firmware-missing: ' '# Real: ' '# Simulated: '
     has out "$(printf '132\t9.0')"
+    has out 'remembered: ' 'found on 2026-12-27' 'cuprobe --repaired 0000:01:06.0'
     shows 'pass burn' '0000:01:06.0 reset' 'gpu3 0 ecc_enabled yes no' 'gpu5 0 measured_bandwidth_gbs'
 }
 
@@ -156,6 +175,7 @@ test_bash_completion() {
     same "$(completes -a name,warp)" name,warp_size
     same "$(completes --require = cuda_)" 'cuda_version cuda_cores'
     same "$(completes -f p) $(completes --arch s)" 'prometheus sm spack'
+    same "$(completes --repaired h)" host
 }
 
 test_zsh_completion() {
