@@ -87,12 +87,36 @@ test_the_burn_chooses_its_kernel() {
 10 0 nothing-at-all mma.m16n8k16
 8 6 m16n8k16 mma.m16n8k8
 7 5 nothing-at-all mma.m16n8k8
-7 0 nothing-at-all fma
+7 0 nothing-at-all mma.m8n8k4
+6 1 nothing-at-all fma
 END
+    idle 'compute_capability_major 7' 'compute_capability_minor 5' 'name NVIDIA GeForce GTX 1650'
+    run 0 --burn 0.2 -a burn_kernel
+    out_is fma
     run 7 --burn 0.2 -a measured_tensor_tflops
     idle
     run 0 --burn 0.2 -a measured_tensor_tflops
     out_is 800.0
+}
+
+test_no_launch_is_long_at_a_thirtieth_of_the_speed() {
+    fake_driver 'total_memory 8600000000' 'fp32_gflops 2000' 'tensor_tflops 26' 'device_gbs 100' 'unit_rounds_per_ms 33'
+    run 0 --smtest --measure --memtest=1 --burn 0.2 -a measured_fp32_gflops,measured_tensor_tflops
+    out_is '2000.0|26.0'
+}
+
+test_an_impossible_time_is_no_fault_and_gives_no_rate() {
+    fake_machine 2
+    for ms in -1 0 2000000000; do
+        idle gpu "on cuEventElapsedTime@1 nonsense $ms" 'tensor_tflops 3' 'device_gbs 10'
+        run 7 --measure --memtest=1 --burn 0.05 --p2p -d 1,0 -a index,test,burn_errors,measured_fp32_gflops,measured_h2d_gbs,measured_memtest_gbs,measured_tensor_tflops,measured_clock_rate,measured_peer_gbs
+        same "$(grep '^1' out | tr '\t' ' ')" '1 pass 0 n/a n/a n/a n/a n/a n/a'
+        same "$(grep '^0' out | grep -c n/a)" 0
+        lacks err 'no more peers'
+    done
+    # A timer that is stuck must not make the launches grow for ever.
+    idle 'on cuEventElapsedTime nonsense 1'
+    run 0 --burn 0.05
 }
 
 test_the_burn_names_the_sm_that_differs() {

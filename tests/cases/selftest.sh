@@ -36,6 +36,24 @@ fp32_rate corrupt|fp32
 END
 }
 
+test_measure_checks_its_first_copies_and_its_last() {
+    while read -r call unit last; do
+        small "on $call corrupt 1"
+        run 1 --measure
+        cause test-failed "$unit: word "
+        small "log $PWD/$call"
+        run 0 --measure
+        # The last copy within the GPU is no timed one, but the first of the host's size.
+        small "on $call corrupt $(($(grep -c "^$call " "$call") - last))"
+        run 1 --measure
+        cause test-failed "$unit: word "
+    done <<'END'
+cuMemcpyHtoDAsync_v2 copy.in 0
+cuMemcpyDtoHAsync_v2 copy.out 0
+cuMemcpyDtoDAsync_v2 copy.within 1
+END
+}
+
 test_errors_that_only_a_context_shows() {
     small 'on cuModuleLoadData fail 221'
     run 1 --test
@@ -99,28 +117,6 @@ test_progress_only_on_a_terminal() {
     has out 'Testing GPU 1 (2 of 2)'
     run 0 --measure
     empty err
-}
-
-test_each_kernel_assembles_for_each_target_that_it_may_meet() {
-    needs_toolkit bin/ptxas
-    only_kinds static
-    "$TOOLKIT/bin/ptxas" --help | sed -n '/^--gpu-name/,/^$/p' | grep -oE "'sm_[0-9]+'" | tr -d "'" | sort -u | cut -c 4- > targets
-    [ "$(wc -l < targets)" -ge 6 ] || fail "the targets were not found"
-    mkdir ptx
-    for capability in 7.0 7.5 8.9 9.0; do
-        small "compute_capability_major ${capability%.*}" "compute_capability_minor ${capability#*.}" "ptx_folder $PWD/ptx" 'total_memory 8600000000'
-        run 0 --measure --memtest=1 --burn 0.01
-    done
-    for file in $(md5sum ptx/* | sort | uniq -w 32 | cut -c 35-); do
-        first=$(sed -n 's/.*\.target sm_//p' "$file")
-        case $first in
-        *a) echo "$first" ;;
-        *) awk -v first="$first" '$1 >= first' targets ;;
-        esac | while read -r target; do
-            expect 0 "$TOOLKIT/bin/ptxas" -arch "sm_$target" --warn-on-spills "$file" -o kernel.cubin
-            empty err
-        done
-    done
 }
 
 test_an_earlier_runs_answers_do_not_pass() {

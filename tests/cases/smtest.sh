@@ -1,7 +1,25 @@
 # shellcheck shell=sh
 # --smtest. tests/gpu has the same on silicon.
 
-UNITS='int32 fp32 fp64 fp16 special shuffle shared mma.f64 mma.f16 mma.bf16 mma.tf32 mma.e4m3 mma.e5m2 mma.int8 mma.int4 mma.b1'
+COMMON='int32 fp32 fp64 fp16 special shuffle shared registers l1 l2 atomic.u32 atomic.f32'
+WGMMA='wgmma.f16 wgmma.bf16 wgmma.tf32 wgmma.e4m3 wgmma.e5m2 wgmma.int8'
+UNITS="$COMMON mma.f64 mma.f16 mma.bf16 mma.tf32 mma.int8 mma.b1 $WGMMA"
+COPIES='copy.in copy.out copy.within'
+
+small() {
+    fake_driver 'multiprocessor_count 4' 'l2_cache_size 65536' "$@"
+}
+
+# units_of CAPABILITY [LINE...]
+units_of() {
+    major=${1%.*} minor=${1#*.}
+    shift
+    small "compute_capability_major $major" "compute_capability_minor $minor" "$@"
+    run 0 -a smtest_names,smtest_units
+    lacks err compile
+    same "$(cut -f 1 out | wc -w)" "$(cut -f 2 out)"
+    names=$(cut -f 1 out)
+}
 
 test_the_hash_sees_every_kind_of_wrong_result() {
     expect 0 "$BUILD/hash"
@@ -9,69 +27,146 @@ test_the_hash_sees_every_kind_of_wrong_result() {
 }
 
 test_each_gpu_gets_the_units_that_it_has() {
-    while read -r major minor count last; do
-        fake_driver 'multiprocessor_count 4' "compute_capability_major $major" "compute_capability_minor $minor"
-        run 0 -a smtest_units,smtest_errors,smtest_names
-        same "$(awk '{ print $1, $2, $NF }' out)" "$count 0 $last"
-        empty err
-    done <<'END'
-3 5 6 shared
-6 1 7 shared
-7 0 8 mma.f16
-7 5 11 mma.b1
-8 6 14 mma.b1
-12 0 16 mma.b1
+    while read -r capability tensor_units; do
+        units_of "$capability"
+        same "$names" "$COMMON ${tensor_units:+$tensor_units }$COPIES"
+    done <<END
+6.1
+7.0 mma.f16
+7.5 mma.f16 mma.int8 mma.int4 mma.b1
+8.6 mma.f64 mma.f16 mma.bf16 mma.tf32 mma.int8 mma.int4 mma.b1
+8.9 mma.f64 mma.f16 mma.bf16 mma.tf32 mma.e4m3 mma.e5m2 mma.int8 mma.int4 mma.b1
+9.0 mma.f64 mma.f16 mma.bf16 mma.tf32 mma.int8 mma.b1 $WGMMA
+10.0 mma.f64 mma.f16 mma.bf16 mma.tf32 mma.int8
+12.0 mma.f64 mma.f16 mma.bf16 mma.tf32 mma.e4m3 mma.e5m2 mma.int8
 END
-    fake_driver 'multiprocessor_count 4'
-    run 0 --smtest
-    shows "smtest_names $UNITS"
+    units_of 3.0
+    same "$names" "int32 fp32 fp64 special shuffle shared l2 atomic.u32 atomic.f32 $COPIES"
+    units_of 6.2 'max_registers_per_block 32768'
+    lacks out registers
+}
+
+test_a_turing_without_tensor_cores_is_not_tested_for_them() {
+    for name in 'GeForce GTX 1660 SUPER' 'NVIDIA T400 4GB' 'Quadro T2000' 'NVIDIA GeForce MX450'; do
+        units_of 7.5 "name $name"
+        same "$names" "$COMMON $COPIES"
+    done
+    for name in 'Tesla T4' 'Tesla T10' 'Quadro RTX 4000' 'GRID T4-16Q' 'NVIDIA TITAN RTX'; do
+        units_of 7.5 "name $name"
+        has out mma.f16
+    done
 }
 
 test_a_failure_names_the_unit_and_the_sm() {
     for unit in $UNITS; do
-        fake_driver 'multiprocessor_count 4' "bad_unit $unit"
+        small "bad_unit $unit"
         run 1 --smtest -a test,smtest_errors
         out_is 'fail|2'
         cause test-failed 0000:00:06.0 "$unit: the result of SM 1 differs from the others'"
-        fake_driver 'multiprocessor_count 4' "zeros $unit"
+        small "zeros $unit"
         run 1 --smtest
         cause test-failed "$unit: the result of SMs 0, 1, 2, 3 differs from the host's"
     done
 }
 
+test_each_vote_is_counted() {
+    # The first launch of a unit is the host's, and the next three are votes.
+    for launch in 2 3 4; do
+        small "on smtest corrupt $launch"
+        run 1 --smtest
+        cause test-failed 'int32: the result of SM 1'
+    done
+}
+
 test_one_or_two_sms_have_no_majority() {
-    fake_driver 'multiprocessor_count 2' 'bad_unit fp32'
+    small 'multiprocessor_count 2' 'bad_unit fp32'
     run 1 --smtest
     cause test-failed 'fp32: the results on SMs 0, 1 disagree'
-    fake_driver 'multiprocessor_count 1' 'bad_unit fp32'
+    small 'multiprocessor_count 1' 'bad_unit fp32'
     run 1 --smtest
     cause test-failed 'fp32: the results on SM 0 disagree'
-    fake_driver 'multiprocessor_count 1'
+    small 'multiprocessor_count 1'
     run 0 --smtest
 }
 
-test_what_was_not_tested_is_a_note() {
-    fake_driver 'multiprocessor_count 4' 'rejected e4m3'
-    run 0 -a smtest_units,smtest_names
-    has out 15
-    lacks out e4m3
-    has err 'note: ' 'could not compile' mma.e4m3
-    fake_driver 'multiprocessor_count 4' 'reached_sms 3'
-    run 0 -a smtest_units
-    out_is 0
-    has err 'ran on only 3 of 4 SMs'
+test_an_error_in_a_kernel_names_the_unit() {
+    small 'faulting_unit l2'
+    run 1 --smtest
+    cause test-failed 'l2 gave error 700'
 }
 
-test_each_pass_has_new_operands() {
-    fake_driver 'multiprocessor_count 4' "log $PWD/calls"
+test_a_wrong_copy_names_its_direction() {
+    fake_machine
+    while read -r call unit place; do
+        for fault in corrupt nonsense; do
+            small "on $call $fault"
+            run 1 --smtest
+            cause test-failed "$unit: word 1048575 "
+            snap bad --smtest
+            same "$(grep -o 'wrong_in=[a-z_]*' bad.snap)" "$place"
+        done
+    done <<'END'
+cuMemcpyHtoDAsync_v2 copy.in wrong_in=host_copy
+cuMemcpyDtoHAsync_v2 copy.out wrong_in=host_copy
+cuMemcpyDtoDAsync_v2 copy.within
+END
+    small 'on pattern nonsense'
+    run 1 --smtest
+    cause test-failed '0 words were checked'
+    # Memory that is wrong before any copy is not the fault of the host.
+    small 'on pattern corrupt'
+    run 1 --smtest
+    cause test-failed copy.within
+}
+
+test_what_was_not_tested_is_a_note() {
+    small 'rejected e4m3'
+    run 0 -a smtest_units,smtest_names
+    has out 26
+    lacks out e4m3
+    has err 'note: ' 'could not compile' wgmma.e4m3
+    small 'rejected .entry pattern'
+    run 0 -a smtest_names
+    out_is "$UNITS"
+    has err 'could not compile' "$COPIES"
+    fake_machine
+    small 'reached_sms 3'
+    snap part --smtest
+    has part.snap smtest_units=0 smtest_sms=3
+    small 'rejected .entry smtest'
+    snap none --smtest
+    has none.snap smtest_units=0
+}
+
+test_the_units_are_one_module_with_or_without_threads() {
+    # The self-test has a module of its own.
+    for case in 'cuda_version 13000=1' 'cuda_version 12040=2' 'on cuModuleLoadDataEx fail 801=2'; do
+        rm -f calls
+        small "${case%=*}" "log $PWD/calls"
+        run 0 -a smtest_names
+        out_is "$UNITS $COPIES"
+        same "$(grep -c '^cuModuleLoadData ' calls)" "${case#*=}"
+    done
+}
+
+test_each_pass_has_new_operands_and_every_exponent() {
+    small "log $PWD/calls"
     run 0 --smtest=3
     # The launch that the host knows is the same each time.
-    same "$(grep '^operands-fp32' calls | sort -u | wc -l)" 7
+    same "$(grep '^operands-fp32' calls | sort -u | wc -l)" 10
+    for unit in fp32 fp64 fp16 mma.bf16 wgmma.e4m3; do
+        same "$unit $(grep -c "^operands-$unit-.*-ffffffff-0 " calls)" "$unit 6"
+    done
+}
+
+test_no_launch_is_long_on_a_slow_gpu() {
+    small 'unit_rounds_per_ms 1'
+    run 0 --smtest
 }
 
 test_health_runs_it_and_a_snapshot_may_lack_it() {
     fake_machine
-    fake_driver 'multiprocessor_count 4' 'bad_unit shared'
+    small 'bad_unit shared'
     run 1 --sysroot root --health
     shows 'fail smtest'
     snap bad --health

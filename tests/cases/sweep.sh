@@ -31,7 +31,8 @@ misbehave() {
     esac
     case $1 in
     cuCtxSetCurrent | cuCtxDestroy_v2 | cuCtxEnablePeerAccess | cuMemcpyPeerAsync) work=--p2p ;;
-    cuEventQuery | cuFuncSetAttribute | cuMemsetD32Async | cuStream*) work='--burn 0.01 -d 0' ;;
+    cuFuncSetAttribute | cuModuleLoadDataEx) work='--smtest -d 0' ;;
+    cuEventQuery | cuMemsetD32Async | cuStream*) work='--burn 0.01 -d 0' ;;
     *) work='--measure -d 0' ;;
     esac
     fake_driver '16 1' '38 1024' 'free_memory 1000000000' 'total_memory 1000000000' "$detour" gpu "on $1 $2" "log $FAKE_CUDA.log"

@@ -2,37 +2,37 @@
  * Stands in front of the real libcuda, and makes a sound GPU look faulty. It changes only this
  * process's own memory and kernels. The environment chooses:
  *
- *     FLIP=name      flip a bit in what that kernel, or the peer copy ("peer"), has written
- *     KERNEL=name    the kernel of --smtest or --burn that the next two change
- *     BAD_SM=n       that SM gets one bit of one result wrong, in round BAD_ROUND
- *     ZEROS=1        every result is zero, on all SMs
- *     CAPABILITY=75  the GPU claims that capability, and so gets the kernels for it
- *     REFUSE=n       the first n kernels of the burn do not compile
- *     TWIN=1         the GPU appears twice, as its own peer
- *     WATCHDOG=1     a launch of over 100 ms fails
+ *     FLIP=name      flip a bit in what that kernel has written, or the copy in, out, within or
+ * peer FLIP_FROM=n    but leave copies of under n bytes alone KERNEL=name    the kernel of --smtest
+ * or --burn that the next settings change BAD_SM=n       that SM gets one bit of one result wrong,
+ * in round BAD_ROUND REGISTER=name  the bit is in that register instead, BIT is its value, and it
+ * is flipped BEFORE that text OPERAND=name   it is flipped in any round in which that register &
+ * MASK equals BITS ZEROS=1        every result is zero, on all SMs REFUSE=n       the first n
+ * kernels of the burn do not compile REJECT=text    nor does PTX that has this text NO_OPTIONS=1
+ * the compiler knows no option TWIN=1         the GPU appears twice, as its own peer
+ *
+ * claims.c makes it another kind of GPU, and clocks.c changes and watches its times.
  */
-#include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "worker/libcuda.h"
+#include "shim.h"
 
-#define REQUIRED(symbol, ...) CUresult symbol(__VA_ARGS__);
-#define OPTIONAL REQUIRED
-#include "hardware/cuda_calls.def"
+enum { FLIPPED_OFFSET = 0x1230, FLIPPED_BIT = 0x400, MOST_PTX = 1 << 19 };
 
-#define REAL(symbol) (__extension__(__typeof__(symbol) *) dlsym(RTLD_NEXT, #symbol))
-
-enum { FLIPPED_OFFSET = 0x1230, FLIPPED_BIT = 0x400 };
+/* Each result passes through the register "value" on its way into the hash. */
+#define FOLD "xor.b32 hash, hash, value;"
 
 static CUfunction flipped_kernel;
 
 static bool is_flipped(const char *name)
 {
-    const char *flipped = getenv("FLIP");
+    return strcmp(text_setting("FLIP", ""), name) == 0;
+}
 
-    return flipped && strcmp(flipped, name) == 0;
+static bool is_flipped_copy(const char *name, size_t size)
+{
+    return is_flipped(name) && (long)size > MAX(setting("FLIP_FROM") - 1, FLIPPED_OFFSET);
 }
 
 static void flip(CUdeviceptr start)
@@ -46,78 +46,72 @@ static void flip(CUdeviceptr start)
     cuCtxSynchronize();
 }
 
-static long setting(const char *name)
+static char *write_fault(char *end)
 {
-    const char *text = getenv(name);
+    const char *target = text_setting("REGISTER", "value");
 
-    return text ? strtol(text, NULL, 10) : -1;
+    if (getenv("ZEROS"))
+        return stpcpy(end, "mov.b32 value, 0;");
+    end += sprintf(end, "mov.u32 tmp, %%smid; setp.eq.u32 p, tmp, %ld;", setting("BAD_SM"));
+    if (getenv("OPERAND"))
+        end += sprintf(end, "and.b32 tmp, %s, %ld; setp.eq.and.u32 p, tmp, %ld, p;",
+                       getenv("OPERAND"), setting("MASK"), setting("BITS"));
+    else
+        end += sprintf(end, "setp.eq.and.u32 p, t, 5, p; setp.eq.and.u32 p, round, %ld, p;",
+                       setting("BAD_ROUND"));
+    return end + sprintf(end, "@p xor.b32 %s, %s, %s;", target, target, text_setting("BIT", "1"));
 }
 
-/* Each result passes through the register "value" on its way into the hash. */
 static const char *plant_fault(const char *ptx)
 {
-    static const char fold[] = "xor.b32 hash, hash, value;";
-    static char changed[1 << 18];
-    char *end = changed;
-    bool is_first = true;
+    static char changed[MOST_PTX];
+    const char *place = text_setting("BEFORE", FOLD);
+    char title[64], *end = changed;
 
-    for (const char *next; (next = strstr(ptx, fold));
-         ptx = next + strlen(fold), is_first = false) {
-        end += sprintf(end, "%.*s", (int)(next - ptx), ptx);
-        if (getenv("ZEROS"))
-            end = stpcpy(end, "mov.b32 value, 0;");
-        else if (is_first)
-            end +=
-                sprintf(end,
-                        "mov.u32 tmp, %%smid; setp.eq.u32 p, tmp, %ld; setp.eq.and.u32 p, t, 5, p;"
-                        "setp.eq.and.u32 p, round, %ld, p; @p xor.b32 value, value, 1;",
-                        setting("BAD_SM"), setting("BAD_ROUND"));
-        end = stpcpy(end, fold);
+    snprintf(title, sizeof title, "// Kernel %s. ", text_setting("KERNEL", ""));
+
+    const char *kernel = strstr(ptx, title);
+    if (!kernel)
+        return ptx;
+
+    const char *kernel_end = strstr(kernel, "\n}");
+    for (const char *at = strstr(kernel, place); at && at < kernel_end;
+         at = strstr(at + 1, place)) {
+        end = write_fault(mempcpy(end, ptx, (size_t)(at - ptx)));
+        ptx = at;
+        if (!getenv("ZEROS"))
+            break;
     }
     stpcpy(end, ptx);
     return changed;
 }
 
-CUresult cuModuleLoadData(CUmodule *module, const void *image)
+static bool is_refused(const char *ptx)
 {
     static long refused;
-    char title[64];
 
-    if (strstr(image, ".entry burn") && refused++ < setting("REFUSE"))
+    if (getenv("REJECT") && strstr(ptx, text_setting("REJECT", "")))
+        return true;
+    return strstr(ptx, ".entry burn") && refused++ < setting("REFUSE");
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    if (is_refused(image))
         return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
-    snprintf(title, sizeof title, "// Kernel %s. ", getenv("KERNEL") ? getenv("KERNEL") : "");
-    return REAL(cuModuleLoadData)(module, strstr(image, title) ? plant_fault(image) : image);
+    return REAL(cuModuleLoadData)(module, plant_fault(image));
 }
 
-CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute id, CUdevice device)
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, int *options,
+                            uintptr_t *values)
 {
-    CUresult result = REAL(cuDeviceGetAttribute)(value, id, device);
+    /* The real driver is to refuse it, as an older one would. */
+    int unknown_option = 99;
 
-    if (getenv("CAPABILITY") && id == ATTR_COMPUTE_CAPABILITY_MAJOR)
-        *value = (int)setting("CAPABILITY") / 10;
-    if (getenv("CAPABILITY") && id == ATTR_COMPUTE_CAPABILITY_MINOR)
-        *value = (int)setting("CAPABILITY") % 10;
-    return result;
-}
-
-/* Events time each launch in its own stream, since waiting for it would keep two streams apart. */
-static struct watch {
-    CUevent start, end;
-    bool is_set;
-} watches[1024];
-
-static bool any_launch_was_long(struct watch **free_watch)
-{
-    for (struct watch *watch = watches + COUNT(watches); watch-- > watches;) {
-        float ms = 0;
-
-        if (watch->is_set && cuEventElapsedTime(&ms, watch->start, watch->end) == CUDA_SUCCESS)
-            watch->is_set = false;
-        if (ms > 100)
-            return true;
-        *free_watch = watch->is_set ? *free_watch : watch;
-    }
-    return false;
+    if (is_refused(image))
+        return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    return REAL(cuModuleLoadDataEx)(module, plant_fault(image), count,
+                                    getenv("NO_OPTIONS") ? &unknown_option : options, values);
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
@@ -133,27 +127,48 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **arguments, void **extra)
 {
-    struct watch *watch = NULL;
-
-    if (getenv("WATCHDOG") && any_launch_was_long(&watch))
+    if (any_launch_was_long())
         return CUDA_ERROR_LAUNCH_TIMEOUT;
-    if (watch && !watch->start) {
-        cuEventCreate(&watch->start, 0);
-        cuEventCreate(&watch->end, 0);
-    }
-    if (watch)
-        cuEventRecord(watch->start, stream);
+    before_launch(stream);
 
     CUresult result = REAL(cuLaunchKernel)(function, grid_x, grid_y, grid_z, block_x, block_y,
                                            block_z, shared_bytes, stream, arguments, extra);
-    if (watch)
-        watch->is_set = cuEventRecord(watch->end, stream) == CUDA_SUCCESS;
+    after_launch(stream);
 
     /* In the memory test, after the sweep that inverts the first range. */
     if (function == flipped_kernel &&
         (!is_flipped("memtest") ||
          (grid_x > 1 && *(uint64_t *)arguments[1] == 0 && *(uint32_t *)arguments[4] == 3)))
         flip(*(CUdeviceptr *)arguments[is_flipped("scramble")]);
+    return result;
+}
+
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t size, CUstream stream)
+{
+    CUresult result = REAL(cuMemcpyHtoDAsync_v2)(to, from, size, stream);
+
+    if (is_flipped_copy("in", size))
+        flip(to);
+    return result;
+}
+
+CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t size, CUstream stream)
+{
+    CUresult result = REAL(cuMemcpyDtoHAsync_v2)(to, from, size, stream);
+
+    if (is_flipped_copy("out", size)) {
+        cuCtxSynchronize();
+        ((uint32_t *)to)[FLIPPED_OFFSET / sizeof(uint32_t)] ^= FLIPPED_BIT;
+    }
+    return result;
+}
+
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream)
+{
+    CUresult result = REAL(cuMemcpyDtoDAsync_v2)(to, from, size, stream);
+
+    if (is_flipped_copy("within", size))
+        flip(to);
     return result;
 }
 

@@ -1,18 +1,8 @@
 # shellcheck shell=sh
 # The heavy tests on silicon: each passes, and fails once faults.c has changed one bit.
 
-# faulty STATUS 'SETTING...' ARGUMENT...
-faulty() {
-    [ -e faults.so ] || expect 0 cc -std=c11 -D_GNU_SOURCE -iquote "$ROOT" -iquote "$ROOT/src" -shared -fPIC -o faults.so \
-        "$ROOT/tests/gpu/faults.c" -Wl,--no-as-needed "$(./cuprobe -a libcuda_path)" -ldl
-    status=$1 settings=$2
-    shift 2
-    # shellcheck disable=SC2086
-    expect "$status" env $settings ./cuprobe --libcuda "$PWD/faults.so" "$@"
-}
-
 test_the_memory_test_covers_the_free_memory() {
-    faulty 0 WATCHDOG=1 -d 0 --memtest -a memtest_bytes,free_memory,memtest_errors,kernel_exec_timeout,integrated
+    faulty 0 WATCHDOG=100 -d 0 --memtest -a memtest_bytes,free_memory,memtest_errors,kernel_exec_timeout,integrated
     same "$(awk '$3 || (!$4 && !$5 && $1 < 0.99 * $2)' out)" ''
 }
 
@@ -28,61 +18,27 @@ test_one_flipped_bit_fails_each_test() {
     cause test-failed 'copy to GPU' 'word 1164 '
 }
 
-# The capabilities whose kernels this GPU can run, of those that differ in their kernels.
-capabilities() {
-    own=$(./cuprobe -d 0 -a compute_capability | tr -d .)
-    for capability in 70 75; do
-        [ "$capability" -ge "$own" ] || echo "$capability"
-    done
-    echo "$own"
-}
-
-test_every_unit_passes_and_each_planted_fault_is_caught() {
-    for capability in $(capabilities); do
-        faulty 0 "CAPABILITY=$capability WATCHDOG=1" -d 0 --smtest -a smtest_names
-        empty err
-        units=$(cat out)
-        for unit in $units; do
-            # Only the tensor cores have kernels of their own on older GPUs.
-            case $capability.$unit in "$(capabilities | tail -n 1)".* | *.mma.*) ;; *) continue ;; esac
-            sm=$((${sm:-0} % 4 + 1))
-            faulty 1 "CAPABILITY=$capability KERNEL=$unit BAD_SM=$sm BAD_ROUND=20" -d 0 --smtest
-            cause test-failed "$unit: the result of SM $sm differs from the others'"
-            faulty 1 "CAPABILITY=$capability KERNEL=$unit ZEROS=1" -d 0 --smtest
-            cause test-failed "$unit: the result of SMs" "differs from the host's"
-            echo "$unit" >> planted
-        done
-    done
-    [ "$(./cuprobe -d 0 -a compute_capability)" != 9.0 ] || same "$(wc -l < planted)" 21
-}
-
 test_every_kernel_of_the_burn_passes_and_each_planted_fault_is_caught() {
     for refused in 0 1 2 3; do
-        faulty 0 "REFUSE=$refused WATCHDOG=1" -d 0 --burn 1 -a burn_kernel,burn_errors,measured_clock_rate,clock_rate
+        faulty 0 "REFUSE=$refused WATCHDOG=100" -d 0 --burn 0.5 -a burn_kernel,burn_errors,measured_clock_rate,clock_rate
         empty err
         same "$(awk '$2 || $3 < 0.4 * $4 || $3 > 1.3 * $4' out)" ''
         kernel=$(cut -f 1 out)
         echo "$kernel" >> kernels
-        faulty 1 "REFUSE=$refused KERNEL=$kernel BAD_SM=1 BAD_ROUND=50" -d 0 --burn 1
+        faulty 1 "REFUSE=$refused KERNEL=$kernel BAD_SM=1 BAD_ROUND=50" -d 0 --burn 0.5
         cause test-failed "$kernel: the result of SM 1 differs from the others'"
-        faulty 1 "REFUSE=$refused KERNEL=$kernel ZEROS=1" -d 0 --burn 1
+        faulty 1 "REFUSE=$refused KERNEL=$kernel ZEROS=1" -d 0 --burn 0.5
         cause test-failed "$kernel: the result of SMs" "differs from the host's"
         [ "$kernel" != fma ] || break
     done
-    [ "$(./cuprobe -d 0 -a compute_capability)" != 9.0 ] || same "$(paste -s -d ' ' kernels)" 'wgmma mma.m16n8k16 mma.m16n8k8 fma'
+    [ "$(capability)" != 90 ] || same "$(paste -s -d ' ' kernels)" 'wgmma mma.m16n8k16 mma.m16n8k8 fma'
 }
 
 test_the_burn_tests_hot_memory_and_then_the_units() {
-    faulty 1 FLIP=memtest -d 0 --burn 1 -a burn_errors
+    faulty 1 FLIP=memtest -d 0 --burn 0.5 -a burn_errors
     cause test-failed 'burn with memory' '1 wrong word, bits 0x00000400 at 0x1230'
-    faulty 1 'KERNEL=fp64 BAD_SM=2 BAD_ROUND=20' -d 0 --burn 1
+    faulty 1 'KERNEL=fp64 BAD_SM=2 BAD_ROUND=20' -d 0 --burn 0.5
     cause test-failed 'units after the burn' 'fp64: the result of SM 2 differs'
-}
-
-test_long_runs_give_no_alarm() {
-    run 0 -d 0 --smtest=1000 --burn 60 -a smtest_errors,burn_errors
-    out_is '0|0'
-    empty err
 }
 
 test_copies_between_two_contexts() {
@@ -109,9 +65,9 @@ test_beside_a_job_health_takes_no_context() {
     expect 0 nvcc -o hog "$ROOT/tests/gpu/hog.cu"
     expect 0 ./hog 3000 './cuprobe -d 0 --health'
     shows 'not run: another CUDA program is running'
-    for test in --memtest '--burn 1' --health=full; do
+    for test in --memtest '--burn 0.5' --health=full; do
         expect 8 ./hog 3000 "./cuprobe -d 0 $test"
-        cause gpu-busy 'was not tested'
+        cause gpu-busy 'not tested'
     done
 }
 

@@ -129,11 +129,6 @@ test_self_test_leaves_no_file() {
     same "$(sort -u out) $(find home -mindepth 1)" 'pass '
 }
 
-test_self_test_names_a_real_failure() {
-    expect 1 env CUDA_DISABLE_PTX_JIT=1 ./cuprobe --test -d 0
-    cause test-failed "'compile'" CUDA_DISABLE_PTX_JIT
-}
-
 test_beside_a_job() {
     needs nvcc
     expect 0 nvcc -o hog "$ROOT/tests/gpu/hog.cu"

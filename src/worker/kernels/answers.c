@@ -1,4 +1,4 @@
-/* The frame, and the units other than the tensor cores. The worker has no libm. */
+/* The frame, and the units of plain arithmetic. The worker has no libm. */
 #include "worker/kernels/answers.h"
 
 #include <string.h>
@@ -167,16 +167,6 @@ void answer_shuffle(struct block *block, const struct kernel *kernel)
             fold(&warp[lane], values[lane + 7 < 32 ? lane + 7 : lane]);
         }
     }
-}
-
-void answer_shared(struct block *block, const struct kernel *kernel)
-{
-    uint32_t count = block->arguments.word_count;
-
-    for (uint32_t i = 0; i < count; i++)
-        block->words[i] = draw(&block->threads[i % kernel_threads(kernel)]);
-    for (uint32_t i = 0; i < count; i++)
-        fold(&block->threads[i % kernel_threads(kernel)], block->words[count - 1 - i]);
 }
 
 void answer_burn_fma(struct block *block, const struct kernel *kernel)

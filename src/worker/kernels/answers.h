@@ -12,7 +12,7 @@ struct block {
     struct thread threads[UNIT_THREADS];
     struct arguments arguments;
     uint32_t round;
-    uint32_t words[MOST_SHARED_WORDS];
+    uint32_t words[MOST_WORDS];
 };
 
 /* For any hash, two values never give the same result; and the other way round. */
@@ -51,9 +51,10 @@ double as_double(uint32_t low, uint32_t high);
 double decode_float(uint32_t word, int bits, int exponent_bits);
 
 typedef void answer(struct block *block, const struct kernel *kernel);
-answer answer_int32, answer_fp32, answer_fp64, answer_fp16, answer_special, answer_shuffle,
-    answer_shared;
-answer answer_mma, answer_mma_f64, answer_wgmma, answer_burn_mma, answer_burn_fma;
+answer answer_int32, answer_fp32, answer_fp64, answer_fp16, answer_special, answer_shuffle;
+answer answer_shared, answer_registers, answer_atomic_u32, answer_atomic_f32;
+answer answer_mma, answer_mma_f64, answer_wgmma;
+answer answer_burn_wgmma, answer_burn_mma, answer_burn_fma;
 
 /* The hash that each block must leave. */
 uint32_t expected_hash(const struct kernel *kernel, struct arguments arguments);

@@ -1,7 +1,7 @@
 /* The host's copy of the tensor cores. The 32 threads of a warp hold the matrices between them. */
 #include "worker/kernels/answers.h"
 
-enum { WARP = 32, LONGEST_ROW = 256 };
+enum { WARP = 32, WARPS_PER_GROUP = 4, LONGEST_ROW = 256 };
 
 /* Each lane's registers of one matrix. */
 struct fragment {
@@ -15,21 +15,26 @@ struct sums {
 static const struct {
     int bits, exponent_bits;
 } elements[] = {
-    [F16] = {16, 5}, [BF16] = {16, 8}, [TF32] = {32, 8},   [E4M3] = {8, 4},    [E5M2] = {8, 5},
-    [INT8] = {8, 0}, [INT4] = {4, 0},  [BIT_AND] = {1, 0}, [BIT_XOR] = {1, 0},
+    [F16] = {16, 5},    [BF16] = {16, 8},   [TF32] = {32, 8},       [E4M3] = {8, 4},
+    [E5M2] = {8, 5},    [INT8] = {8, 0},    [SIGNED_INT8] = {8, 0}, [INT4] = {4, 0},
+    [BIT_AND] = {1, 0}, [BIT_XOR] = {1, 0},
 };
 
-/* Appends the elements of a register. The integers of A have a sign, and those of B none. */
+/* Appends the elements of a register. */
 static double *unpack(double *row, uint32_t word, enum element element, bool is_a)
 {
     int bits = elements[element].bits, exponent_bits = elements[element].exponent_bits;
+    bool has_sign = (is_a && bits > 1) || element == SIGNED_INT8;
 
     for (int shift = 0; shift < 32; shift += bits) {
         uint32_t field = word >> shift << (32 - bits);
 
-        *row++ = exponent_bits      ? decode_float(word >> shift, bits, exponent_bits)
-                 : is_a && bits > 1 ? (double)((int32_t)field >> (32 - bits))
-                                    : (double)(field >> (32 - bits));
+        if (exponent_bits)
+            *row++ = decode_float(word >> shift, bits, exponent_bits);
+        else if (has_sign)
+            *row++ = (int32_t)field >> (32 - bits);
+        else
+            *row++ = field >> (32 - bits);
     }
     return row;
 }
@@ -95,24 +100,53 @@ static int32_t addend(const struct thread *thread)
     return (int32_t)thread->state >> 28;
 }
 
+static void multiply_any(struct mma mma, const struct fragment *a, const struct fragment *b,
+                         struct sums *d)
+{
+    if (mma.d_count == 8)
+        multiply_on_volta(a, b, d);
+    else
+        multiply(mma, a, b, d);
+}
+
+static void fold_product(struct thread *warp, struct mma mma, const struct fragment *a,
+                         const struct fragment *b)
+{
+    struct sums d = {{{0}}};
+
+    multiply_any(mma, a, b, &d);
+    for (int lane = 0; lane < WARP; lane++)
+        for (int i = 0; i < mma.d_count; i++)
+            if (elements[mma.element].exponent_bits)
+                fold_float(&warp[lane], d.at[lane][i] + addend(&warp[lane]));
+            else
+                fold(&warp[lane], (uint32_t)((int32_t)d.at[lane][i] + addend(&warp[lane])));
+}
+
 void answer_mma(struct block *block, const struct kernel *kernel)
 {
     for (struct thread *warp = block->threads; warp < block->threads + UNIT_THREADS; warp += WARP) {
         struct fragment a, b;
-        struct sums d = {{{0}}};
 
         draw_fragment(block, warp, 4, &a);
         draw_fragment(block, warp, 2, &b);
-        if (kernel->mma.d_count == 8)
-            multiply_on_volta(&a, &b, &d);
-        else
-            multiply(kernel->mma, &a, &b, &d);
-        for (int lane = 0; lane < WARP; lane++)
-            for (int i = 0; i < kernel->mma.d_count; i++)
-                if (elements[kernel->mma.element].exponent_bits)
-                    fold_float(&warp[lane], d.at[lane][i] + addend(&warp[lane]));
-                else
-                    fold(&warp[lane], (uint32_t)((int32_t)d.at[lane][i] + addend(&warp[lane])));
+        fold_product(warp, kernel->mma, &a, &b);
+    }
+}
+
+/* The warps of a group each have their own rows of A, and share the B of the first. */
+void answer_wgmma(struct block *block, const struct kernel *kernel)
+{
+    for (size_t first = 0; first < UNIT_THREADS; first += (size_t)WARPS_PER_GROUP * WARP) {
+        struct fragment a, b[WARPS_PER_GROUP];
+
+        for (size_t i = 0; i < WARPS_PER_GROUP; i++) {
+            struct thread *warp = &block->threads[first + i * WARP];
+
+            draw_fragment(block, warp, 4, &a);
+            draw_fragment(block, warp, 2, &b[i]);
+            fold_product(warp, kernel->mma, &a, &b[0]);
+        }
     }
 }
 
@@ -136,39 +170,41 @@ void answer_mma_f64(struct block *block, const struct kernel *kernel)
 }
 
 /* The burn repeats each product, until an accumulator has had BURN_PRODUCTS of them. */
-static void fold_repeated(struct thread *warp, const struct sums *d, int products)
+static void fold_repeated(struct thread *warp, const struct sums *d, int count, int products)
 {
     for (int lane = 0; lane < WARP; lane++)
-        for (int i = 0; i < 4; i++)
+        for (int i = 0; i < count; i++)
             fold_float(&warp[lane], d->at[lane][i] * BURN_PRODUCTS / products);
 }
 
 void answer_burn_mma(struct block *block, const struct kernel *kernel)
 {
-    int b_matrices = kernel->accumulators / 16;
+    struct mma mma = kernel->mma;
+    int b_matrices = kernel->accumulators / (4 * mma.d_count);
+    int products = mma.d_count == 8 ? 4 : 8 * mma.b_count;
 
     for (struct thread *warp = block->threads; warp < block->threads + BURN_THREADS; warp += WARP) {
         struct fragment a[4], b[4];
 
         for (int i = 0; i < 4; i++)
-            draw_fragment(block, warp, kernel->mma.a_count, &a[i]);
+            draw_fragment(block, warp, mma.a_count, &a[i]);
         for (int j = 0; j < b_matrices; j++)
-            draw_fragment(block, warp, kernel->mma.b_count, &b[j]);
+            draw_fragment(block, warp, mma.b_count, &b[j]);
         for (int i = 0; i < 4 * b_matrices; i++) {
             struct sums d = {{{0}}};
 
-            multiply(kernel->mma, &a[i % 4], &b[i / 4], &d);
-            fold_repeated(warp, &d, 8 * kernel->mma.b_count);
+            multiply_any(mma, &a[i % 4], &b[i / 4], &d);
+            fold_repeated(warp, &d, mma.d_count, products);
         }
     }
 }
 
-/* Each 8 columns of a tile are 64 words, which are in the order of the lanes' two registers of B.
- */
-void answer_wgmma(struct block *block, const struct kernel *kernel)
+/* Each 8 columns of a tile are 64 words, in the order of the lanes' two registers of B. */
+void answer_burn_wgmma(struct block *block, const struct kernel *kernel)
 {
-    for (int i = 0; i < 16 * BURN_THREADS && !block->round; i++)
-        block->words[i] = operand(block, &block->threads[i % BURN_THREADS]);
+    if (!block->round)
+        for (int i = 0; i < 16 * BURN_THREADS; i++)
+            block->words[i] = operand(block, &block->threads[i % BURN_THREADS]);
 
     for (struct thread *warp = block->threads; warp < block->threads + BURN_THREADS; warp += WARP) {
         struct fragment a[4], b;
@@ -183,7 +219,7 @@ void answer_wgmma(struct block *block, const struct kernel *kernel)
                     b.at[i % WARP][i / WARP] = block->words[1024 * tile + 64 * columns + i];
                 multiply(kernel->mma, &a[tile], &b, &d);
             }
-            fold_repeated(warp, &d, 64);
+            fold_repeated(warp, &d, 4, 64);
         }
     }
 }

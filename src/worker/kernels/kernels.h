@@ -7,7 +7,10 @@
 
 #include "base/base.h"
 
-enum { UNIT_THREADS = 1024, BURN_THREADS = 256, MOST_SHARED_WORDS = 1 << 18 };
+enum { UNIT_THREADS = 1024, BURN_THREADS = 256, MOST_WORDS = 1 << 18 };
+
+/* These fill 0.906 of a register file, and leave each thread room for the frame's own. */
+enum { REGISTER_THREADS = 512, HELD_REGISTERS = 116, REGISTER_FILE_WORDS = 65536 };
 
 /* A round of the burn adds so many products to each accumulator. */
 enum { BURN_PRODUCTS = 1024 };
@@ -22,7 +25,8 @@ struct arguments {
     uint32_t rounds, seed;
     struct masks masks;
     uint32_t loose;      /* ANDed with results that are only approximate */
-    uint32_t word_count; /* of dynamic shared memory */
+    uint32_t word_count; /* of a block's dynamic shared memory, or of its slice of the scratch */
+    uint64_t scratch;    /* an address in the GPU's memory */
 };
 
 struct block_result {
@@ -30,21 +34,31 @@ struct block_result {
     uint64_t start, end; /* on the SM's own clock */
 };
 
+/* The integers of A have a sign. Those of B have one only in SIGNED_INT8. */
+enum element { F16, BF16, TF32, E4M3, E5M2, INT8, SIGNED_INT8, INT4, BIT_AND, BIT_XOR };
+
 /* A matrix product, as the registers of a warp hold it. */
 struct mma {
-    enum element { F16, BF16, TF32, E4M3, E5M2, INT8, INT4, BIT_AND, BIT_XOR } element;
+    enum element element;
     int a_count, b_count, d_count; /* registers of each thread */
 };
+
+/* What a unit fills, which decides the size of its blocks and of their memory. */
+enum storage { SHARED_MEMORY, REGISTER_FILE, L1_CACHE, L2_CACHE };
 
 struct block;
 
 struct kernel {
     const char *name;
-    int first, last; /* capabilities, as 10 * major + minor */
-    const char *target, *ptx;
+    int first, last;  /* capabilities, as 10 * major + minor */
+    int version;      /* of the oldest PTX that has it, likewise */
+    bool is_specific; /* its target is one such as sm_90a */
+    const char *ptx;
     void (*answer)(struct block *block, const struct kernel *kernel); /* a round, on the host */
-    struct masks exact, wide; /* with the first, the host knows every result */
+    struct masks exact; /* operands for which the host knows every result */
+    struct masks close; /* operands so close in size that all their bits affect a result */
     struct mma mma;
+    enum storage storage;
     int accumulators; /* of a thread of the burn, and 0 for a unit */
 };
 
@@ -53,15 +67,15 @@ extern const struct kernel unit_kernels[], burn_kernels[];
 
 static inline unsigned kernel_threads(const struct kernel *kernel)
 {
-    return kernel->accumulators ? BURN_THREADS : UNIT_THREADS;
+    if (kernel->accumulators)
+        return BURN_THREADS;
+    return kernel->storage == REGISTER_FILE ? REGISTER_THREADS : UNIT_THREADS;
 }
 
-static inline const char *kernel_entry(const struct kernel *kernel)
-{
-    return kernel->accumulators ? "burn" : "smtest";
-}
+/* The name of its function, such as smtest_mma_f16. The text lasts until the next call. */
+const char *kernel_entry(const struct kernel *kernel);
 
-/* The whole of its PTX, which lasts until the next call. */
-const char *kernel_ptx(const struct kernel *kernel);
+/* The PTX of a module that has these kernels and then the rest. It lasts until the next call. */
+const char *module_ptx(const struct kernel *const *kernels, size_t count, const char *rest);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "base/str.h"
 
-static char expanded[1 << 16];
+static char expanded[1 << 18];
 static size_t length;
 
 static const char *expand(const char *at, const struct macro *macros);
@@ -46,23 +46,43 @@ static const char *expand_loop(const char *at, const struct macro *macros)
     return end + 1;
 }
 
+static void put(const char *text, size_t count)
+{
+    if (length + count >= sizeof expanded)
+        abort();
+    memcpy(expanded + length, text, count);
+    length += count;
+}
+
 /* Stops at the end, or at a parenthesis that it has not opened. */
 static const char *expand(const char *at, const struct macro *macros)
 {
-    for (int depth = 0; *at && (depth || *at != ')') && length + 1 < sizeof expanded;)
-        if (skip_prefix(&at, "$")) {
-            at = skip_prefix(&at, "for(") ? expand_loop(at, macros) : expand_macro(at, macros);
+    for (int depth = 0;;) {
+        size_t plain = strcspn(at, "$()");
+
+        put(at, plain);
+        at += plain;
+        if (!*at || (*at == ')' && !depth))
+            return at;
+        if (skip_prefix(&at, "$for(")) {
+            at = expand_loop(at, macros);
+        } else if (skip_prefix(&at, "$")) {
+            at = expand_macro(at, macros);
         } else {
-            depth += (*at == '(') - (*at == ')');
-            expanded[length++] = *at++;
+            depth += *at == '(' ? 1 : -1;
+            put(at++, 1);
         }
-    return at;
+    }
 }
 
-const char *ptx_expand(const char *text, const struct macro *macros)
+void ptx_append(const char *text, const struct macro *macros)
 {
-    length = 0;
     expand(text, macros);
+}
+
+const char *ptx_finish(void)
+{
     expanded[length] = '\0';
+    length = 0;
     return expanded;
 }

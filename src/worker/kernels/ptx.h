@@ -12,7 +12,10 @@ struct macro {
     const struct macro *outer;
 };
 
-/* The result lasts until the next call. */
-const char *ptx_expand(const char *text, const struct macro *macros);
+/* Expands the text, and adds it to the module that is being written. */
+void ptx_append(const char *text, const struct macro *macros);
+
+/* Returns that module, which lasts until the next is begun. */
+const char *ptx_finish(void);
 
 #endif

@@ -1,39 +1,57 @@
 #include "worker/stages/blocks.h"
 
 #include <stdio.h>
+#include <string.h>
+
+enum { TURING = 75 };
+
+/* The chips TU116 and TU117 emulate tensor cores, and only their names tell them from others. */
+static bool is_turing_without_tensor_cores(const struct test_context *test)
+{
+    static const char *const models[] = {"GTX 16", " MX",    " T400",  " T500",  " T550",
+                                         " T600",  " T1000", " T1200", " T2000", "CMP 30HX"};
+    char name[256] = "";
+
+    MUST(cuDeviceGetName, name, (int)sizeof name - 1, test->device);
+    for (size_t i = 0; i < COUNT(models); i++)
+        if (strstr(name, models[i]))
+            return true;
+    return false;
+}
 
 bool suits_gpu(const struct kernel *kernel, const struct test_context *test)
 {
     int64_t capability = 10 * (int64_t)attribute(test, ATTR_COMPUTE_CAPABILITY_MAJOR) +
                          attribute(test, ATTR_COMPUTE_CAPABILITY_MINOR);
 
-    return capability >= kernel->first && capability <= kernel->last;
+    if (capability < kernel->first || capability > kernel->last)
+        return false;
+    if (kernel->mma.d_count && capability == TURING)
+        return !is_turing_without_tensor_cores(test);
+    /* On some Tegras a block may have only half of the register file. */
+    if (kernel->storage == REGISTER_FILE)
+        return optional_attribute(test, ATTR_MAX_REGISTERS_PER_BLOCK) != REGISTER_FILE_WORDS / 2;
+    return true;
 }
 
 CUfunction try_compile(const struct kernel *kernel)
 {
-    CUmodule module = NULL;
-    CUfunction function = NULL;
-    CUresult result = TRY(cuModuleLoadData, &module, kernel_ptx(kernel));
+    CUmodule module = try_module(module_ptx(&kernel, 1, ""));
 
-    if (result == CUDA_ERROR_INVALID_PTX || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
-        result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_IMAGE)
-        return NULL;
-    must(result);
-    MUST(cuModuleGetFunction, &function, module, kernel_entry(kernel));
-    return function;
+    return module ? function_of(module, kernel_entry(kernel)) : NULL;
 }
 
 struct arguments exact_arguments(const struct grid *grid, uint32_t rounds)
 {
-    return (struct arguments){rounds, 0, grid->kernel->exact, 0, grid->shared_bytes / 4};
+    return (struct arguments){rounds, 0, grid->kernel->exact, 0, grid->word_count, grid->scratch};
 }
 
 /* Seeds are the same in each run, so that a fault which depends on the operands shows again. */
-struct arguments wide_arguments(const struct grid *grid, uint32_t rounds, uint32_t seed)
+struct arguments vote_arguments(const struct grid *grid, uint32_t rounds, uint32_t seed,
+                                struct masks masks)
 {
-    return (struct arguments){rounds, seed * 0x7feb352dU, grid->kernel->wide, UINT32_MAX,
-                              grid->shared_bytes / 4};
+    return (struct arguments){rounds,     seed * 0x7feb352dU, masks,
+                              UINT32_MAX, grid->word_count,   grid->scratch};
 }
 
 void grid_launch(const struct grid *grid, CUdeviceptr results, struct arguments arguments)
@@ -41,7 +59,8 @@ void grid_launch(const struct grid *grid, CUdeviceptr results, struct arguments 
     MUST(cuLaunchKernel, grid->function, grid->blocks, 1, 1, kernel_threads(grid->kernel), 1, 1,
          grid->shared_bytes, grid->stream,
          (void *[]){&results, &arguments.rounds, &arguments.seed, &arguments.masks.keep,
-                    &arguments.masks.set, &arguments.loose, &arguments.word_count},
+                    &arguments.masks.set, &arguments.loose, &arguments.word_count,
+                    &arguments.scratch},
          NULL);
 }
 
@@ -69,11 +88,10 @@ static const char *name_sms(const bool named[static MOST_SM_ID])
         if (named[sm] && count++ < 4)
             length += snprintf(list + length, sizeof list - (size_t)length, "%s%d",
                                length ? ", " : "", sm);
-    snprintf(text, sizeof text,
-             count > 4   ? "SMs %s and %d more"
-             : count > 1 ? "SMs %s"
-                         : "SM %s",
-             list, count - 4);
+    if (count > 4)
+        snprintf(text, sizeof text, "SMs %s and %d more", list, count - 4);
+    else
+        snprintf(text, sizeof text, "SM%s %s", count > 1 ? "s" : "", list);
     return text;
 }
 
@@ -101,6 +119,18 @@ void grid_verify(struct grid *grid, const struct block_result *results, const ui
         emit_wrong("the results on %s disagree", name_sms(grid->reached));
     emit_wrong("the result of %s differs from %s, in %u of %u blocks", name_sms(named),
                expected ? "the host's" : "the others'", wrong, grid->blocks);
+}
+
+double cycles_on_one_sm(const struct block_result *results, size_t count)
+{
+    uint64_t start = results->start, end = start;
+
+    for (const struct block_result *result = results; result < results + count; result++)
+        if (result->sm == results->sm) {
+            start = MIN(start, result->start);
+            end = MAX(end, result->end);
+        }
+    return (double)(end - start);
 }
 
 int grid_reach(const struct grid *grid)

@@ -12,12 +12,14 @@ struct grid {
     CUfunction function;
     CUstream stream;
     unsigned blocks;
-    uint32_t shared_bytes;
-    enum key errors; /* takes the count of wrong blocks */
+    uint32_t shared_bytes, word_count;
+    CUdeviceptr scratch;
+    uint32_t expected; /* the host's answer, once it is known */
+    enum key errors;   /* takes the count of wrong blocks */
     bool reached[MOST_SM_ID];
 };
 
-/* Whether the kernel is one for this GPU. */
+/* Whether this GPU has the hardware that the kernel is for. */
 bool suits_gpu(const struct kernel *kernel, const struct test_context *test);
 
 /* Returns NULL if the driver's compiler is too old or too new for the kernel. */
@@ -25,12 +27,16 @@ CUfunction try_compile(const struct kernel *kernel);
 
 /* The host knows the answer for the first, and for the second the SMs must agree. */
 struct arguments exact_arguments(const struct grid *grid, uint32_t rounds);
-struct arguments wide_arguments(const struct grid *grid, uint32_t rounds, uint32_t seed);
+struct arguments vote_arguments(const struct grid *grid, uint32_t rounds, uint32_t seed,
+                                struct masks masks);
 
 void grid_launch(const struct grid *grid, CUdeviceptr results, struct arguments arguments);
 
 /* A block that is wrong ends the worker. With NULL, the blocks are held against each other. */
 void grid_verify(struct grid *grid, const struct block_result *results, const uint32_t *expected);
+
+/* The cycles from the first start to the last end of these blocks, on the SM of the first. */
+double cycles_on_one_sm(const struct block_result *results, size_t count);
 
 /* How many SMs have given a result. */
 int grid_reach(const struct grid *grid);

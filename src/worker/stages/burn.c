@@ -13,6 +13,8 @@ enum {
     BATCH = 5,      /* launches between two looks at the results */
     SAMPLES = 512,  /* the rates are medians of the last so many batches */
     PERCENT_ALONE = 30,
+    SLOW_KHZ = 500000, /* an SM's clock under load lies between these two */
+    FAST_KHZ = 4000000,
     HOPPER = 90,
     STREAM_NON_BLOCKING = 1,
     HIGHEST_PRIORITY = -100, /* the driver takes the nearest that it has */
@@ -22,7 +24,7 @@ struct burn {
     const struct test_context *test;
     struct grid grid;
     struct timer timer;
-    uint32_t exact_hash, rounds, seed;
+    uint32_t rounds, seed;
     unsigned launches; /* of the latest batch */
     double elapsed_ms;
 };
@@ -48,8 +50,9 @@ static void start_batch(struct burn *burn, unsigned launches)
     grid_launch(&burn->grid, results, exact_arguments(&burn->grid, EXACT_ROUNDS));
     timer_start(&burn->timer);
     for (unsigned i = 1; i <= launches; i++)
-        grid_launch(&burn->grid, results + i * size,
-                    wide_arguments(&burn->grid, burn->rounds, ++burn->seed));
+        grid_launch(
+            &burn->grid, results + i * size,
+            vote_arguments(&burn->grid, burn->rounds, ++burn->seed, burn->grid.kernel->close));
     timer_stop(&burn->timer);
     burn->launches = launches;
 }
@@ -69,34 +72,27 @@ static double finish_batch(struct burn *burn)
          sizeof(struct block_result) * (1 + burn->launches) * burn->grid.blocks, burn->grid.stream);
     MUST(cuStreamSynchronize, burn->grid.stream);
     for (unsigned i = 0; i <= burn->launches; i++)
-        grid_verify(&burn->grid, results_of(burn, i), i ? NULL : &burn->exact_hash);
+        grid_verify(&burn->grid, results_of(burn, i), i ? NULL : &burn->grid.expected);
     return ms;
 }
 
-/* Grows the launches to LAUNCH_MS. */
+static double cycles_of_batch(const struct burn *burn)
+{
+    return cycles_on_one_sm(results_of(burn, 1), (size_t)burn->launches * burn->grid.blocks);
+}
+
+/* Grows the launches to LAUNCH_MS. The cycles keep a wrong timer from making them long. */
 static void calibrate(struct burn *burn)
 {
     for (bool last = false; !last;) {
         start_batch(burn, 1);
 
-        double ms = finish_batch(burn);
+        double timed_ms = finish_batch(burn), cycles = cycles_of_batch(burn);
+        double ms = timer_is_sound() ? MAX(timed_ms, cycles / FAST_KHZ) : MAX(cycles, 1) / SLOW_KHZ;
+
         last = ms > LAUNCH_MS / 8.0 || burn->rounds > INT32_MAX / 64;
         burn->rounds = (uint32_t)MAX(1, burn->rounds * MIN(LAUNCH_MS / ms, 8));
     }
-}
-
-/* The cycles from the first start to the last end on one SM. */
-static double cycles_of_batch(const struct burn *burn)
-{
-    const struct block_result *first = results_of(burn, 1);
-    uint64_t start = first->start, end = start;
-
-    for (const struct block_result *result = first; result < results_of(burn, 1 + BATCH); result++)
-        if (result->sm == first->sm) {
-            start = MIN(start, result->start);
-            end = MAX(end, result->end);
-        }
-    return (double)(end - start);
 }
 
 static void show_progress(const struct burn *burn, const char *part)
@@ -122,9 +118,8 @@ static void burn_alone(struct burn *burn, double until_ms)
         burn->elapsed_ms += MAX(ms, LAUNCH_MS / 2.0);
     }
     if (burn->grid.kernel->mma.d_count)
-        emit_number(KEY_gpu_tensor_gflops,
-                    (int64_t)MIN(median(rates, MIN(count, SAMPLES)) + 0.5, 1e18));
-    emit_number(KEY_gpu_burn_khz, (int64_t)MIN(median(clocks, MIN(count, SAMPLES)) + 0.5, 1e18));
+        emit_number(KEY_gpu_tensor_gflops, timed_rate(median(rates, MIN(count, SAMPLES)) + 0.5));
+    emit_number(KEY_gpu_burn_khz, timed_rate(median(clocks, MIN(count, SAMPLES)) + 0.5));
 }
 
 static void keep_tensor_cores_busy(void *argument)
@@ -173,11 +168,11 @@ void run_burn(const struct test_context *test)
     begin_step("burn");
     burn.test = memory.test = test;
     choose_kernel(&burn);
-    compile_units(test);
+    units_open(test);
     MUST(cuStreamCreateWithPriority, &burn.grid.stream, STREAM_NON_BLOCKING, HIGHEST_PRIORITY);
     burn.timer.stream = burn.grid.stream;
     burn.grid.blocks = BLOCKS_PER_SM * (unsigned)test->sms;
-    burn.exact_hash = expected_hash(burn.grid.kernel, exact_arguments(&burn.grid, EXACT_ROUNDS));
+    burn.grid.expected = expected_hash(burn.grid.kernel, exact_arguments(&burn.grid, EXACT_ROUNDS));
     memory_open(&memory);
     emit_number(KEY_gpu_burn_bytes, (int64_t)memory.bytes);
 
@@ -189,5 +184,6 @@ void run_burn(const struct test_context *test)
 
     begin_step("units after the burn");
     test_units(test, KEY_gpu_burn_errors);
+    units_close();
     memory_close(&memory);
 }

@@ -95,8 +95,7 @@ static void find_planted_error(const struct memory *memory, CUdeviceptr scratch)
                    report.wrong_words);
 }
 
-/* An integrated GPU's memory is the host's, and Linux uses that of a Grace Hopper as a NUMA node.
- */
+/* An integrated GPU's memory is the host's, and a Grace Hopper's is a NUMA node of Linux. */
 bool holds_page_cache(const struct test_context *test)
 {
     return attribute(test, ATTR_INTEGRATED) ||
@@ -146,7 +145,8 @@ static void size_launches(struct memory *memory)
     double size = (double)first.size * LAUNCH_MS / sweep_ranges(memory, &first, 1, fill, 0);
     size_t row = (size_t)ROW * BLOCK;
 
-    memory->launch_size = row * MAX(1, (size_t)MIN(size, (double)LARGEST_RANGE) / row);
+    if (timer_is_sound())
+        memory->launch_size = row * MAX(1, (size_t)MIN(size, (double)LARGEST_RANGE) / row);
 }
 
 static _Noreturn void fail(const struct memory *memory, struct report *report)

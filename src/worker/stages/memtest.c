@@ -21,6 +21,6 @@ void run_memtest(const struct test_context *test)
     }
     emit_number(KEY_gpu_memtest_errors, 0);
     emit_number(KEY_gpu_memtest_mbs,
-                (int64_t)MIN(4 * (double)memory.bytes * (double)passes / ms / 1000, 1e18));
+                timed_rate(4 * (double)memory.bytes * (double)passes / ms / 1000));
     memory_close(&memory);
 }

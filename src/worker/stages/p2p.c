@@ -1,9 +1,9 @@
 /* --p2p: copies from this GPU to each of its selected peers, and checks what arrives. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "worker/stages/test_context.h"
-#include <string.h>
 
 #define COPY_SIZE (32 * MIB)
 #define WORDS (COPY_SIZE / sizeof(uint32_t))
@@ -44,21 +44,21 @@ static void verify(const struct job *job, uint32_t *words)
             wrong_word(WRONG_IN_PEER_COPY, i, words[i], pattern(i));
 }
 
-/* Returns the rate in MB/s, or UNKNOWN. */
-static int64_t test_peer(struct job *job, CUdevice peer, uint32_t *words)
+/* False if the driver allows no more peers. The rate is in MB/s, or UNKNOWN. */
+static bool test_peer(struct job *job, CUdevice peer, uint32_t *words, int64_t *rate)
 {
-    int64_t rate = UNKNOWN;
+    bool is_open = open_peer(job, peer);
 
-    if (open_peer(job, peer)) {
+    if (is_open) {
         /* The timed copies would mend a first one that went wrong, so both are checked. */
         copy_to_peer(job);
         verify(job, words);
-        rate = job_rate(job, (double)job->size);
+        *rate = job_rate(job, (double)job->size);
         verify(job, words);
     }
     MUST(cuCtxDestroy_v2, job->peer);
     MUST(cuCtxSetCurrent, job->test->context);
-    return rate;
+    return is_open;
 }
 
 void run_p2p(const struct test_context *test)
@@ -88,11 +88,11 @@ void run_p2p(const struct test_context *test)
             continue;
         MUST(cuDeviceGetPCIBusId, address, (int)sizeof address - 1, peer);
         begin_step("copy to GPU %d (%s)", index, address);
-        int64_t rate = test_peer(&job, peer, words);
-        if (rate == UNKNOWN)
+        int64_t rate = UNKNOWN;
+        if (!test_peer(&job, peer, words, &rate))
             snprintf(strchr(refused, '\0'), sizeof ",255", "%s%u", *refused ? "," : "",
                      (uint8_t)index);
-        else
+        if (rate != UNKNOWN)
             length += (size_t)snprintf(rates + length, sizeof rates - length, "%s%d:%" PRId64,
                                        length ? "," : "", index, rate);
     }

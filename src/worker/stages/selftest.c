@@ -21,7 +21,7 @@ static void expect(enum wrong_in place, size_t word, uint32_t found, uint32_t ex
         wrong_word(place, word, found, expected);
 }
 
-static void test_copies(const struct test_context *test)
+static void test_round_trip(const struct test_context *test)
 {
     begin_step("copy");
     /* An odd factor makes every word different, so that a stuck address line shows too. */
@@ -53,6 +53,6 @@ static void test_kernel(const struct test_context *test)
 
 void run_self_test(const struct test_context *test)
 {
-    test_copies(test);
+    test_round_trip(test);
     test_kernel(test);
 }

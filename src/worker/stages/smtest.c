@@ -1,115 +1,227 @@
-/* --smtest: every kind of unit, on every SM. */
+/*
+ * --smtest: every kind of unit, on every SM, and the copy engines.
+ *
+ * A unit has four launches. The host knows the answer of the first, and the SMs vote on the other
+ * three: a trial, which shows how many rounds fit the time; one with operands that are close in
+ * size; and one with any bits at all, and so with every exponent, infinities and NaNs. Launches
+ * are sized by the SMs' own cycles, which need no timer.
+ */
 #include <stdio.h>
 #include <string.h>
 
 #include "worker/kernels/answers.h"
 #include "worker/stages/blocks.h"
+#include "worker/stages/copies.h"
+
+#define COPY_BYTES (4 * MIB)
 
 enum {
     BLOCKS_PER_SM = 2, /* so that even a lone SM has a result to be held against */
     EXACT_ROUNDS = 2,
     EXACT_ROUNDS_WITHOUT_MAJORITY = 16,
-    TRIAL_ROUNDS = 32,
-    MOST_ROUNDS = 20000,
-    LAUNCH_MS = 3,
+    MOST_ROUNDS = 10000,
+    VOTE_CYCLES = 2000000, /* 1 ms at 2 GHz */
+    TRIAL_CYCLES = VOTE_CYCLES / 8,
     MOST_UNITS = 32,
-    LEAST_SHARED_BYTES = 16384, /* that any GPU has */
+    LEAST_BYTES = 16384, /* of shared memory that any GPU has, and of a slice of the scratch */
+    NAMES_SIZE = 16 * MOST_UNITS,
 };
+
+enum launch { EXACT, TRIAL, CLOSE, ANY_BITS, LAUNCHES };
 
 static struct grid grids[MOST_UNITS];
 static size_t grid_count;
+static struct job copies;
 
-/* A block that takes all the shared memory that it may has its SM to itself. */
-static void compile_unit(const struct test_context *test, const struct kernel *kernel)
+static int most_shared_bytes(const struct test_context *test)
 {
-    int usual = optional_attribute(test, ATTR_MAX_SHARED_MEMORY_PER_BLOCK);
-    int most = optional_attribute(test, ATTR_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
-    struct grid *grid = &grids[grid_count++];
+    return MAX(optional_attribute(test, ATTR_MAX_SHARED_MEMORY_PER_BLOCK),
+               optional_attribute(test, ATTR_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN));
+}
 
-    grid->kernel = kernel;
-    grid->function = try_compile(kernel);
+static uint32_t block_bytes(const struct test_context *test, const struct grid *grid)
+{
+    int bytes = most_shared_bytes(test);
+
+    /* L1 has the room of shared memory, and is divided among the blocks that an SM holds. */
+    if (grid->kernel->storage == L1_CACHE)
+        bytes /= MAX(attribute(test, ATTR_MAX_THREADS_PER_MULTIPROCESSOR) / UNIT_THREADS, 1);
+    if (grid->kernel->storage == L2_CACHE)
+        bytes = optional_attribute(test, ATTR_L2_CACHE_SIZE) / (int)grid->blocks;
+    return (uint32_t)MIN(MAX(bytes, LEAST_BYTES), 4 * MOST_WORDS);
+}
+
+static void size_grid(const struct test_context *test, struct grid *grid)
+{
     grid->blocks = BLOCKS_PER_SM * (unsigned)test->sms;
-    grid->shared_bytes =
-        (uint32_t)MIN(MAX(MAX(usual, most), LEAST_SHARED_BYTES), 4 * MOST_SHARED_WORDS);
-    if (grid->function && most > usual)
+    grid->word_count = block_bytes(test, grid) / 4;
+    if (!grid->function || grid->kernel->storage != SHARED_MEMORY)
+        return;
+
+    /* A block that takes all the shared memory that it may has its SM to itself. */
+    grid->shared_bytes = 4 * grid->word_count;
+    if (most_shared_bytes(test) > optional_attribute(test, ATTR_MAX_SHARED_MEMORY_PER_BLOCK))
         MUST(cuFuncSetAttribute, grid->function, FUNCTION_MAX_DYNAMIC_SHARED,
              (int)grid->shared_bytes);
 }
 
-void compile_units(const struct test_context *test)
+/* One module compiles in a fraction of the time of many. They are for a driver that refuses it. */
+static void compile_units(const struct test_context *test)
 {
-    if (grid_count)
-        return;
+    const struct kernel *kernels[MOST_UNITS] = {0};
+
     for (const struct kernel *kernel = unit_kernels; kernel->name; kernel++)
         if (suits_gpu(kernel, test))
-            compile_unit(test, kernel);
+            kernels[grid_count++] = kernel;
+
+    CUmodule all = try_module_in_threads(module_ptx(kernels, grid_count, pattern_ptx));
+    for (size_t i = 0; i < grid_count; i++) {
+        grids[i].kernel = kernels[i];
+        grids[i].function =
+            all ? function_of(all, kernel_entry(kernels[i])) : try_compile(kernels[i]);
+        size_grid(test, &grids[i]);
+    }
+
+    CUmodule pattern = all ? all : try_module(module_ptx(NULL, 0, pattern_ptx));
+    copies.kernel = pattern ? function_of(pattern, PATTERN_ENTRY) : NULL;
 }
 
-/* Returns the milliseconds that it took. */
-static double run_unit(const struct test_context *test, struct grid *grid,
-                       struct arguments arguments)
+void units_open(const struct test_context *test)
 {
-    size_t size = grid->blocks * sizeof(struct block_result);
+    size_t size = 2 * COPY_BYTES;
+    CUdeviceptr scratch = 0;
 
-    MUST(cuMemsetD32_v2, test->out, 0, size / sizeof(uint32_t));
-    timer_start(test->timer);
-    grid_launch(grid, test->out, arguments);
-    timer_stop(test->timer);
-
-    double ms = timer_wait(test->timer);
-    MUST(cuMemcpyDtoH_v2, test->received, test->out, size);
-    grid_verify(grid, (void *)test->received,
-                arguments.loose ? NULL : &(uint32_t){expected_hash(grid->kernel, arguments)});
-    return ms;
+    if (!copies.test) {
+        copies = (struct job){.test = test, .size = COPY_BYTES};
+        compile_units(test);
+        MUST(cuMemAllocHost_v2, &copies.pinned, COPY_BYTES);
+    }
+    for (const struct grid *grid = grids; grid < grids + grid_count; grid++)
+        size = MAX(size, sizeof(uint32_t) * grid->word_count * grid->blocks);
+    MUST(cuMemAlloc_v2, &scratch, size);
+    for (struct grid *grid = grids; grid < grids + grid_count; grid++)
+        grid->scratch = scratch;
+    copies.from = scratch;
+    copies.to = scratch + COPY_BYTES;
 }
 
-/* Returns how many SMs its long launch reached. */
+void units_close(void)
+{
+    MUST(cuMemFree_v2, copies.from);
+}
+
+static size_t results_size(const struct grid *grid)
+{
+    return grid->blocks * sizeof(struct block_result);
+}
+
+static void start(const struct test_context *test, const struct grid *grid, enum launch launch,
+                  struct arguments arguments)
+{
+    grid_launch(grid, test->out + launch * results_size(grid), arguments);
+}
+
+static void collect(const struct test_context *test, const struct grid *grid)
+{
+    wait_for_unit(grid->kernel->name);
+    MUST(cuMemcpyDtoH_v2, test->received, test->out, LAUNCHES * results_size(grid));
+}
+
+static const struct block_result *results_of(const struct test_context *test,
+                                             const struct grid *grid, enum launch launch)
+{
+    return (const struct block_result *)test->received + (size_t)launch * grid->blocks;
+}
+
+/* How many rounds take so many cycles, judging by a launch that had so many rounds. */
+static uint32_t rounds_within(double cycles, const struct test_context *test,
+                              const struct grid *grid, enum launch launch, uint32_t rounds)
+{
+    collect(test, grid);
+
+    double taken = cycles_on_one_sm(results_of(test, grid, launch), grid->blocks);
+    return (uint32_t)MIN(MAX(rounds * cycles / MAX(taken, 1), EXACT_ROUNDS), MOST_ROUNDS);
+}
+
+/* Returns how many SMs its long launches reached. */
 static int test_unit(const struct test_context *test, struct grid *grid)
 {
+    static const struct masks any_bits = {UINT32_MAX, 0};
     static uint32_t seed;
+    struct arguments exact =
+        exact_arguments(grid, test->sms > 2 ? EXACT_ROUNDS : EXACT_ROUNDS_WITHOUT_MAJORITY);
 
-    /* A vote alone would pass a fault that all SMs share. */
-    run_unit(test, grid,
-             exact_arguments(grid, test->sms > 2 ? EXACT_ROUNDS : EXACT_ROUNDS_WITHOUT_MAJORITY));
+    MUST(cuMemsetD32_v2, test->out, 0, LAUNCHES * results_size(grid) / sizeof(uint32_t));
+    start(test, grid, EXACT, exact);
 
-    double trial_ms = run_unit(test, grid, wide_arguments(grid, TRIAL_ROUNDS, ++seed));
-    double rounds = MIN(TRIAL_ROUNDS * MAX(LAUNCH_MS / trial_ms, 1), MOST_ROUNDS);
+    uint32_t rounds = rounds_within(TRIAL_CYCLES, test, grid, EXACT, exact.rounds);
+    start(test, grid, TRIAL, vote_arguments(grid, rounds, ++seed, any_bits));
 
+    rounds = rounds_within(VOTE_CYCLES, test, grid, TRIAL, rounds);
+    start(test, grid, CLOSE, vote_arguments(grid, rounds, ++seed, grid->kernel->close));
+    start(test, grid, ANY_BITS, vote_arguments(grid, rounds, ++seed, any_bits));
+
+    /* A vote alone would pass a fault that all SMs share. The host computes while they run. */
+    if (!grid->expected)
+        grid->expected = expected_hash(grid->kernel, exact);
+    collect(test, grid);
+    grid_verify(grid, results_of(test, grid, EXACT), &grid->expected);
+    grid_verify(grid, results_of(test, grid, TRIAL), NULL);
     memset(grid->reached, 0, sizeof grid->reached);
-    run_unit(test, grid, wide_arguments(grid, (uint32_t)rounds, ++seed));
+    grid_verify(grid, results_of(test, grid, CLOSE), NULL);
+    grid_verify(grid, results_of(test, grid, ANY_BITS), NULL);
     return grid_reach(grid);
 }
 
-static void add_name(char list[static 16 * MOST_UNITS], const char *name)
-{
-    size_t length = strlen(list);
+struct names {
+    char text[NAMES_SIZE];
+    int count;
+};
 
-    snprintf(list + length, 16, "%s%s", length ? " " : "", name);
+static void add_name(struct names *names, const char *name)
+{
+    size_t length = strlen(names->text);
+
+    snprintf(names->text + length, NAMES_SIZE - length, "%s%s", length ? " " : "", name);
+    names->count++;
+}
+
+static void add_copy_names(struct names *names)
+{
+    add_name(names, COPY_IN);
+    add_name(names, COPY_OUT);
+    add_name(names, COPY_WITHIN);
 }
 
 void test_units(const struct test_context *test, enum key errors)
 {
-    char tested[16 * MOST_UNITS] = "", uncompiled[16 * MOST_UNITS] = "";
-    int count = 0, least_reach = test->sms;
+    struct names tested = {0}, uncompiled = {0};
+    int least_reach = test->sms;
 
-    compile_units(test);
     for (struct grid *grid = grids; grid < grids + grid_count; grid++) {
         if (!grid->function) {
-            add_name(uncompiled, grid->kernel->name);
+            add_name(&uncompiled, grid->kernel->name);
             continue;
         }
         grid->errors = errors;
 
         int reach = test_unit(test, grid);
         least_reach = MIN(least_reach, reach);
-        if (reach >= test->sms) {
-            add_name(tested, grid->kernel->name);
-            count++;
-        }
+        if (reach >= test->sms)
+            add_name(&tested, grid->kernel->name);
     }
-    emit_number(KEY_gpu_smtest_units, count);
-    emit_text(KEY_gpu_smtest_names, tested);
-    emit_text(KEY_gpu_smtest_uncompiled, *uncompiled ? uncompiled : NULL);
+
+    if (copies.kernel)
+        test_copies(&copies, &errors);
+    else
+        add_copy_names(&uncompiled);
+    /* The copies alone say nothing of the SMs, and must not make the test count as done. */
+    if (copies.kernel && tested.count)
+        add_copy_names(&tested);
+
+    emit_number(KEY_gpu_smtest_units, tested.count);
+    emit_text(KEY_gpu_smtest_names, tested.text);
+    emit_text(KEY_gpu_smtest_uncompiled, uncompiled.count ? uncompiled.text : NULL);
     emit_number(KEY_gpu_smtest_sms, least_reach);
     emit_number(errors, 0);
 }
@@ -118,8 +230,12 @@ void run_smtest(const struct test_context *test)
 {
     int64_t passes = test->query->stages.amounts[STAGE_SMTEST];
 
+    begin_step("smtest");
+    units_open(test);
     for (int64_t pass = 1; pass <= passes; pass++) {
-        begin_step(passes > 1 ? "smtest %" PRId64 " of %" PRId64 : "smtest", pass, passes);
+        if (passes > 1)
+            begin_step("smtest %" PRId64 " of %" PRId64, pass, passes);
         test_units(test, KEY_gpu_smtest_errors);
     }
+    units_close();
 }

@@ -64,14 +64,10 @@ void *host_alloc(size_t size)
     return memory;
 }
 
-CUfunction compile(const char *ptx, const char *name)
+void wait_for_unit(const char *unit)
 {
-    CUmodule module = NULL;
-    CUfunction function = NULL;
-
-    MUST(cuModuleLoadData, &module, ptx);
-    MUST(cuModuleGetFunction, &function, module, name);
-    return function;
+    emit_call(unit);
+    must(cuda.cuCtxSynchronize ? cuda.cuCtxSynchronize() : CUDA_ERROR_NOT_FOUND);
 }
 
 void launch(CUfunction kernel, unsigned blocks, void **arguments)

@@ -14,6 +14,7 @@ enum { BLOCK_THREADS = 256 };
 struct timer {
     CUstream stream;
     CUevent start, stop;
+    double host_start_ms;
 };
 
 struct test_context {
@@ -42,7 +43,16 @@ int optional_attribute(const struct test_context *test, enum attr_id id); /* 0 i
 void *host_alloc(size_t size);
 
 CUfunction compile(const char *ptx, const char *name);
+CUfunction function_of(CUmodule module, const char *name);
+
+/* These return NULL if the driver's compiler is too old or too new for the PTX. */
+CUmodule try_module(const char *ptx);
+CUmodule try_module_in_threads(const char *ptx);
+
 void launch(CUfunction kernel, unsigned blocks, void **arguments);
+
+/* Waits for the GPU under the unit's name, so that an error or a hang names the unit. */
+void wait_for_unit(const char *unit);
 
 /* Ends the worker, with the word that the GPU is busy. */
 _Noreturn void leave_alone(size_t bytes_in_use);
@@ -53,9 +63,10 @@ enum wrong_in { WRONG_IN_GPU, WRONG_IN_HOST_COPY, WRONG_IN_PEER_COPY };
 /* Ends the worker, with the word that a result or a copy is wrong. */
 _Noreturn void wrong_word(enum wrong_in place, size_t index, uint32_t found, uint32_t expected);
 
-/* The two steps of --smtest, which the burn takes too. The key takes the count of errors. */
-void compile_units(const struct test_context *test);
+/* The steps of --smtest, which the burn takes too. The key takes the count of errors. */
+void units_open(const struct test_context *test);
 void test_units(const struct test_context *test, enum key errors);
+void units_close(void);
 
 /* Sends the state of the card's PCIe link, and of the slowest link above that. */
 void emit_links(const char *card_folder);
@@ -63,7 +74,16 @@ void emit_links(const char *card_folder);
 void timer_start(struct timer *timer);
 void timer_stop(const struct timer *timer);
 bool timer_is_running(const struct timer *timer);
-double timer_wait(const struct timer *timer); /* returns the milliseconds */
+
+/* Returns the milliseconds. Once the GPU's timer is unsound, they are those that the host waited.
+ */
+double timer_wait(const struct timer *timer);
+
+/* False once the GPU has given an impossible time, as it may in a confidential guest. */
+bool timer_is_sound(void);
+
+/* A rate as it is sent, or UNKNOWN if the times behind it are unsound. */
+int64_t timed_rate(double rate);
 
 /* Sorts the samples. */
 double median(double *samples, size_t count);
@@ -77,9 +97,13 @@ struct job {
     CUcontext peer;
     void *pinned;
     size_t size;
+    uint32_t rounds;
 };
 
-/* The median rate, in millions of units a second, of a job that does so many units. */
+/* The milliseconds that the job takes. */
+double job_ms(const struct job *job);
+
+/* The median rate, in millions of units a second, of a job that does so many units; or UNKNOWN. */
 int64_t job_rate(const struct job *job, double units);
 
 #endif

@@ -1,5 +1,6 @@
 /* Times work with the GPU's own events. */
 #include <stdlib.h>
+#include <time.h>
 
 #include "worker/stages/test_context.h"
 
@@ -8,7 +9,18 @@ enum {
     SAMPLE_MS = 20,   /* long against the events' error, short against a display's watchdog */
     SAMPLES = 5,
     MOST_REPEATS = 256,
+    SLACK_MS = 30000, /* the host's clock stops while its virtual machine is paused */
 };
+
+static bool is_unsound;
+
+static double host_ms(void)
+{
+    struct timespec now = {0};
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
 
 void timer_start(struct timer *timer)
 {
@@ -16,6 +28,7 @@ void timer_start(struct timer *timer)
         MUST(cuEventCreate, &timer->start, 0);
         MUST(cuEventCreate, &timer->stop, 0);
     }
+    timer->host_start_ms = host_ms();
     MUST(cuEventRecord, timer->start, timer->stream);
 }
 
@@ -40,9 +53,26 @@ double timer_wait(const struct timer *timer)
 
     MUST(cuEventSynchronize, timer->stop);
     MUST(cuEventElapsedTime, &ms, timer->start, timer->stop);
-    if (!(ms > 1e-6F && ms < 1e9F))
-        emit_wrong("no work takes %g ms", (double)ms);
-    return (double)ms;
+
+    double waited_ms = host_ms() - timer->host_start_ms;
+    bool is_possible = ms > 1e-6F && (double)ms < waited_ms + SLACK_MS;
+
+    /* After one impossible time, those that look possible prove nothing either. */
+    if (!is_possible && !is_unsound) {
+        is_unsound = true;
+        emit_number(KEY_gpu_untimed, 1);
+    }
+    return is_unsound ? MAX(waited_ms, 1e-3) : (double)ms;
+}
+
+bool timer_is_sound(void)
+{
+    return !is_unsound;
+}
+
+int64_t timed_rate(double rate)
+{
+    return is_unsound ? UNKNOWN : (int64_t)MIN(rate, 1e18);
 }
 
 static int sample_order(const void *a, const void *b)
@@ -72,11 +102,16 @@ static int repeats_within(int ms, double each)
     return (int)MAX(1, MIN(ms / each, MOST_REPEATS));
 }
 
+double job_ms(const struct job *job)
+{
+    return time_runs(job, 1);
+}
+
 int64_t job_rate(const struct job *job, double units)
 {
-    double ms[SAMPLES], warm = time_runs(job, repeats_within(WARM_UP_MS, time_runs(job, 1)));
+    double ms[SAMPLES], warm = time_runs(job, repeats_within(WARM_UP_MS, job_ms(job)));
 
     for (int i = 0; i < SAMPLES; i++)
         ms[i] = time_runs(job, repeats_within(SAMPLE_MS, warm));
-    return (int64_t)MIN(units / median(ms, SAMPLES) / 1000, 1e18);
+    return timed_rate(units / median(ms, SAMPLES) / 1000);
 }

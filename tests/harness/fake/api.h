@@ -20,11 +20,15 @@ enum { FIRST_HANDLE = 1000 };
 
 #define ENTER_CONTEXT ENTER(current, current == NO_GPU ? CUDA_ERROR_INVALID_CONTEXT : CUDA_SUCCESS)
 
-/* Larger buffers are only ever timed, so their bytes need not really move. */
+/* The bytes of a larger buffer do not all move, which would make the tests slow. */
 #define LARGEST_MOVE ((size_t)32 << 20)
 
-extern int current;     /* the GPU of the context */
-extern double clock_ms; /* of the GPU */
+/* A large asynchronous copy moves only so many bytes, at the end of each LARGEST_MOVE. */
+enum { MOVED_TAIL = 256 };
+
+extern CUresult pending_error; /* of a kernel, which the next wait reports */
+extern int current;            /* the GPU of the context */
+extern double clock_ms;        /* of the GPU */
 
 /* When the work that is queued in the stream will have ended. */
 double *clock_of(CUstream stream);

@@ -10,6 +10,7 @@ struct CUevent_st {
     double ms;
 };
 
+CUresult pending_error;
 int current = NO_GPU;
 double clock_ms;
 static struct CUstream_st {
@@ -65,9 +66,23 @@ static CUresult move(char *to, const void *from, size_t size, double gbs, struct
     if (size <= LARGEST_MOVE && !injected.nonsense)
         memcpy(to, from, size);
     if (injected.corrupt)
-        to[size - 1] ^= 4;
+        to[size - 1] = (char)(to[size - 1] + 4);
     clock_ms += (double)size / gbs / 1e6;
     return CUDA_SUCCESS;
+}
+
+static CUresult move_async(char *to, const char *from, size_t size, double gbs,
+                           struct injection injected)
+{
+    if (!to || !from || size < (1 << 20) || injected.nonsense)
+        return move(to, from, size, gbs, injected);
+    for (size_t start = 0; start < size; start += LARGEST_MOVE) {
+        size_t tail = MIN(start + LARGEST_MOVE, size) - MOVED_TAIL;
+
+        memcpy(to + tail, from + tail, MOVED_TAIL);
+    }
+    injected.nonsense = true;
+    return move(to, from, size, gbs, injected);
 }
 
 CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
@@ -81,7 +96,7 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
 CUresult cuCtxSynchronize(void)
 {
     ENTER_CONTEXT;
-    return CUDA_SUCCESS;
+    return pending_error;
 }
 
 CUresult cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes)
@@ -143,7 +158,7 @@ CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t size, CUs
 {
     ENTER_CONTEXT;
     return stream ? CUDA_ERROR_INVALID_HANDLE
-                  : move(resolve(to, size), from, size, (double)GPU->h2d_gbs, injected);
+                  : move_async(resolve(to, size), from, size, (double)GPU->h2d_gbs, injected);
 }
 
 CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t size, CUstream stream)
@@ -151,7 +166,7 @@ CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t size, CUstream 
     ENTER_CONTEXT;
     return stream && stream != &side_stream
                ? CUDA_ERROR_INVALID_HANDLE
-               : move(to, resolve(from, size), size, (double)GPU->d2h_gbs, injected);
+               : move_async(to, resolve(from, size), size, (double)GPU->d2h_gbs, injected);
 }
 
 /* The memory's bandwidth carries each byte twice. */
@@ -159,8 +174,8 @@ CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t size, CUs
 {
     ENTER_CONTEXT;
     return stream ? CUDA_ERROR_INVALID_HANDLE
-                  : move(resolve(to, size), resolve(from, size), size, (double)GPU->device_gbs / 2,
-                         injected);
+                  : move_async(resolve(to, size), resolve(from, size), size,
+                               (double)GPU->device_gbs / 2, injected);
 }
 
 CUresult cuMemFree_v2(CUdeviceptr memory)

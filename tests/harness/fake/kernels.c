@@ -1,11 +1,11 @@
 /* Does on the CPU what each kernel does. A launch of over 100 ms fails, as under a watchdog. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api.h"
 #include "base/str.h"
 #include "worker/kernels/answers.h"
-#include <stdio.h>
 
 #define GPU (&profile.gpus[current])
 #define ARGUMENT(type, n) (*(type *)arguments[n])
@@ -62,20 +62,47 @@ static double run_scramble(size_t blocks, void **arguments, bool corrupt)
 
 static double run_fp32_rate(size_t blocks, void **arguments, bool corrupt)
 {
-    static bool done;
-    float *out = resolve(ARGUMENT(CUdeviceptr, 0), blocks * 1024);
+    static uint32_t done_rounds;
+    float sums[256] = {0}, *out = resolve(ARGUMENT(CUdeviceptr, 0), blocks * 1024);
     uint32_t rounds = ARGUMENT(uint32_t, 1);
 
     if (!out || !fills_the_gpu_twice(blocks))
         return -1;
-    for (size_t i = 0; i < blocks * 256 && !done; i++) {
-        out[i] = 0;
-        for (uint32_t chain = 0; chain < 8; chain++)
-            out[i] += (float)(i % 256 + chain + 32 * (size_t)rounds);
+    /* Repeats would leave the same sums. */
+    if (rounds != done_rounds) {
+        for (size_t i = 0; i < 256; i++)
+            for (uint32_t chain = 0; chain < 8; chain++)
+                sums[i] += (float)(i + chain + 32 * (size_t)rounds);
+        for (size_t block = 0; block < blocks; block++)
+            memcpy(out + 256 * block, sums, sizeof sums);
     }
     out[0] += (float)corrupt;
-    done = true;
+    done_rounds = rounds;
     return 2.0 * 256 * rounds * 256 * (double)blocks / (double)GPU->fp32_gflops / 1e6;
+}
+
+/* It touches only the words that a large copy moves. */
+static double run_pattern(size_t blocks, void **arguments, bool corrupt)
+{
+    size_t end = ARGUMENT(uint32_t, 1) + blocks * 256;
+    uint32_t *words = resolve(ARGUMENT(CUdeviceptr, 0), end * sizeof *words);
+    uint32_t *report = resolve(ARGUMENT(CUdeviceptr, 4), 12);
+    bool checks = ARGUMENT(uint32_t, 3);
+
+    if (!words || !report)
+        return -1;
+    for (size_t i = end - MOVED_TAIL / sizeof *words; i < end; i++) {
+        uint32_t right = (uint32_t)i * 0x9e3779b1U + ARGUMENT(uint32_t, 2);
+
+        if (!checks) {
+            words[i] = right ^ corrupt;
+        } else if (words[i] != right) {
+            report[1]++;
+            report[2] = (uint32_t)i;
+        }
+    }
+    report[0] += checks ? (uint32_t)blocks * 256 : 0;
+    return (double)blocks * 1024 / (double)GPU->device_gbs / 1e6;
 }
 
 /* Any pattern of the cell and the seed will do, since the worker never computes it. */
@@ -126,12 +153,14 @@ static uint32_t block_hash(void **arguments)
                               ARGUMENT(uint32_t, 2),
                               {ARGUMENT(uint32_t, 3), ARGUMENT(uint32_t, 4)},
                               ARGUMENT(uint32_t, 5),
-                              ARGUMENT(uint32_t, 6)};
+                              ARGUMENT(uint32_t, 6),
+                              ARGUMENT(uint64_t, 7)};
     struct kernel kernel = *running->kernel;
     uint32_t *hash = &known[running - functions];
     char call[64];
 
-    snprintf(call, sizeof call, "operands-%s-%" PRIx32, kernel.name, given.seed);
+    snprintf(call, sizeof call, "operands-%s-%" PRIx32 "-%" PRIx32 "-%" PRIx32, kernel.name,
+             given.seed, given.masks.keep, given.masks.set);
     enter(call, current);
     if (given.loose)
         return given.seed ^ given.rounds;
@@ -141,6 +170,12 @@ static uint32_t block_hash(void **arguments)
         *hash = 0;
     }
     return *hash = *hash ? *hash : expected_hash(&kernel, given);
+}
+
+static bool has_its_scratch(size_t blocks, void **arguments)
+{
+    return !strstr(running->kernel->ptx, "$slice") ||
+           resolve(ARGUMENT(CUdeviceptr, 7), blocks * ARGUMENT(uint32_t, 6) * sizeof(uint32_t));
 }
 
 static double run_blocks(size_t blocks, void **arguments, bool corrupt)
@@ -153,13 +188,13 @@ static double run_blocks(size_t blocks, void **arguments, bool corrupt)
     double ms = kernel->accumulators
                     ? 2.0 * kernel->accumulators * BURN_PRODUCTS * rounds * BURN_THREADS *
                           (double)blocks / (double)GPU->tensor_tflops / 1e9
-                    : rounds / 1000;
+                    : rounds / (double)GPU->unit_rounds_per_ms;
     uint32_t hash = block_hash(arguments);
 
     /* Late, and only among SMs, as a fault that depends on the operands would be. */
     corrupt = (corrupt || streq(profile.bad_unit, kernel->name)) && ARGUMENT(uint32_t, 5) &&
               start >= (double)profile.bad_from_ms;
-    if (!out)
+    if (!out || !has_its_scratch(blocks, arguments))
         return -1;
     for (size_t block = 0; block < blocks; block++)
         out[block] = (struct block_result){
@@ -178,27 +213,47 @@ static void save_ptx(const char *text)
         dprintf(mkstemp(path), "%s", text);
 }
 
-CUresult cuModuleLoadData(CUmodule *module, const void *image)
+static CUresult load_module(CUmodule *module, const char *source, struct injection injected)
 {
-    ENTER_CONTEXT;
     /* The real compiler would leave a cache file. */
     if (!streq(getenv("CUDA_CACHE_DISABLE"), "1"))
         enter("cache-file", current);
-    if (*profile.rejected && strstr(image, profile.rejected))
+    if (*profile.rejected && strstr(source, profile.rejected))
         return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
-    save_ptx(image);
-    loaded.source = image;
-    *module = injected.nonsense ? NULL : &loaded;
+    save_ptx(source);
+    loaded.source = injected.nonsense ? "" : source;
+    *module = &loaded;
     return CUDA_SUCCESS;
 }
 
-static const struct kernel *find_kernel(const struct kernel *kernel, const char *source)
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
+    ENTER_CONTEXT;
+    return load_module(module, image, injected);
+}
+
+/* The one option that it knows is that of CUDA 13 for compiling in threads. */
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, int *options,
+                            uintptr_t *values)
+{
+    ENTER_CONTEXT;
+    if (count != 1 || *options != 34 || *values > 64 || profile.cuda_version < 13000)
+        return CUDA_ERROR_INVALID_VALUE;
+    return load_module(module, image, injected);
+}
+
+/* Rows of one name differ in their capabilities. */
+static const struct kernel *find_kernel(const struct kernel *kernel, const char *source,
+                                        const char *name)
+{
+    int64_t capability =
+        10 * GPU->attrs[ATTR_COMPUTE_CAPABILITY_MAJOR] + GPU->attrs[ATTR_COMPUTE_CAPABILITY_MINOR];
     char title[64];
 
     for (; kernel->name; kernel++) {
         snprintf(title, sizeof title, "// Kernel %s. ", kernel->name);
-        if (starts_with(source, title) && strstr(source, kernel->target))
+        if (capability >= kernel->first && capability <= kernel->last &&
+            streq(kernel_entry(kernel), name) && strstr(source, title))
             return kernel;
     }
     return NULL;
@@ -206,19 +261,20 @@ static const struct kernel *find_kernel(const struct kernel *kernel, const char 
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
 {
-    static const struct CUfunc_st rows[] = {{.name = "scramble", .run = run_scramble},
-                                            {.name = "fp32_rate", .run = run_fp32_rate},
-                                            {.name = "memtest", .run = run_memtest},
-                                            {.name = "burn", .run = run_blocks},
-                                            {.name = "smtest", .run = run_blocks}};
+    static const struct CUfunc_st rows[] = {
+        {.name = "scramble", .run = run_scramble}, {.name = "fp32_rate", .run = run_fp32_rate},
+        {.name = "memtest", .run = run_memtest},   {.name = "pattern", .run = run_pattern},
+        {.name = "burn", .run = run_blocks},       {.name = "smtest", .run = run_blocks}};
     static size_t count;
 
     ENTER_CONTEXT;
-    for (size_t i = 0; i < COUNT(rows) && module && strstr(module->source, name); i++)
-        if (streq(name, rows[i].name) && count < COUNT(functions)) {
+    if (!strstr(module->source, name) || count == COUNT(functions))
+        return CUDA_ERROR_NOT_FOUND;
+    for (size_t i = 0; i < COUNT(rows); i++)
+        if (starts_with(name, rows[i].name)) {
             functions[count] = rows[i];
-            functions[count].kernel =
-                find_kernel(streq(name, "burn") ? burn_kernels : unit_kernels, module->source);
+            functions[count].kernel = find_kernel(streq(name, "burn") ? burn_kernels : unit_kernels,
+                                                  module->source, name);
             *function = injected.nonsense ? NULL : &functions[count++];
             return CUDA_SUCCESS;
         }
@@ -253,7 +309,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
             ? 0.002
             : function->run((size_t)grid_x * grid_y, arguments, injected.corrupt || own.corrupt);
     *clock_of(stream) += ms;
-    return ms < 0     ? CUDA_ERROR_ILLEGAL_ADDRESS
-           : ms > 100 ? CUDA_ERROR_LAUNCH_TIMEOUT
-                      : (CUresult)own.error;
+    if (ms < 0)
+        return CUDA_ERROR_ILLEGAL_ADDRESS;
+    if (function->kernel && streq(profile.faulting_unit, function->kernel->name))
+        pending_error = CUDA_ERROR_ILLEGAL_ADDRESS;
+    return ms > 100 ? CUDA_ERROR_LAUNCH_TIMEOUT : (CUresult)own.error;
 }

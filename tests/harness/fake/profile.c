@@ -62,6 +62,8 @@ static void read_line(const char *key, const char *text)
         {"bad_sweep", &profile.bad_sweep, NULL},
         {"bad_unit", NULL, profile.bad_unit},
         {"zeros", NULL, profile.zeros},
+        {"faulting_unit", NULL, profile.faulting_unit},
+        {"unit_rounds_per_ms", &gpu->unit_rounds_per_ms, NULL},
         {"rejected", NULL, profile.rejected},
         {"peer_gbs", &gpu->peer_gbs, NULL},
         {"tensor_tflops", &gpu->tensor_tflops, NULL},
@@ -113,6 +115,7 @@ __attribute__((constructor)) static void load(void)
                                         .d2h_gbs = 51,
                                         .peer_gbs = 370,
                                         .tensor_tflops = 800,
+                                        .unit_rounds_per_ms = 1000,
                                         .fp32_gflops = 66000};
     for (size_t id = 0; id < ATTR_LIMIT; id++)
         profile.gpus[0].attrs[id] = UNKNOWN;

@@ -4,7 +4,7 @@
  *     cuda_version N, count N       what the driver says of itself, and of how many GPUs it has
  *     gpu, gpus N                   add a copy of the last GPU; add copies until there are N
  *     name, uuid, physical_uuid, pci_address, total_memory, free_memory, peers (0 or 1),
- *     device_gbs, h2d_gbs, d2h_gbs, peer_gbs, fp32_gflops, tensor_tflops
+ *     device_gbs, h2d_gbs, d2h_gbs, peer_gbs, fp32_gflops, tensor_tflops, unit_rounds_per_ms
  *                                   of the last GPU; a UUID is one byte, repeated
  *     ATTRIBUTE VALUE, ATTRIBUTE -  give an attribute of the last GPU, or take it away; it is
  *                                   named as in attrs.def, in lower case, or by its id
@@ -13,6 +13,7 @@
  *     noisy 1                       of any five timings, two are too short and two too long
  *     blind 1                       the memory test sees no error, and the burn computes nothing
  *     bad_unit NAME, zeros NAME     that kernel is wrong on SM 1; or gives zeros on all SMs
+ *     faulting_unit NAME            that kernel reads a bad address
  *     bad_from_ms N                 those two, and corrupt blocks, start then by the GPU's clock
  *     bad_sweep MODE                a corrupt memory test is wrong in each launch of this mode
  *     reached_sms N                 kernels run on only so many SMs
@@ -34,14 +35,14 @@ enum { NAME_SIZE = 300 };
 struct fake_gpu {
     char name[NAME_SIZE], pci_address[NAME_SIZE];
     int64_t uuid, physical_uuid, total_memory, free_memory, peers;
-    int64_t device_gbs, h2d_gbs, d2h_gbs, peer_gbs, fp32_gflops, tensor_tflops;
+    int64_t device_gbs, h2d_gbs, d2h_gbs, peer_gbs, fp32_gflops, tensor_tflops, unit_rounds_per_ms;
     int64_t attrs[ATTR_LIMIT];
 };
 
 extern struct profile {
     int64_t cuda_version, count, stale_answers, noisy, blind, reached_sms, bad_from_ms, bad_sweep;
     char log[NAME_SIZE], ptx_folder[NAME_SIZE], rejected[NAME_SIZE], bad_unit[NAME_SIZE],
-        zeros[NAME_SIZE];
+        zeros[NAME_SIZE], faulting_unit[NAME_SIZE];
     struct fake_gpu gpus[MAX_GPUS];
     int gpu_count;
 } profile;

@@ -1,0 +1,79 @@
+# shellcheck shell=sh
+# --smtest on silicon: each unit passes, and fails once faults.c has changed one bit.
+
+# caught UNIT SETTINGS: with those settings, a wrong bit on one SM is traced to that unit and SM.
+caught() {
+    sm=$((${sm:-0} % 4 + 1))
+    faulty 1 "KERNEL=$1 BAD_SM=$sm BAD_ROUND=5 $2" -d 0 --smtest
+    cause test-failed "$1: the result of SM $sm differs from the others'"
+}
+
+# each_fault_is_caught SETTINGS UNIT...
+each_fault_is_caught() {
+    claim=$1
+    shift
+    for unit; do
+        caught "$unit" "$claim"
+        faulty 1 "KERNEL=$unit ZEROS=1 $claim" -d 0 --smtest
+        cause test-failed "$unit: the result of SMs" "differs from the host's"
+    done
+}
+
+test_every_unit_passes_and_each_planted_fault_is_caught() {
+    faulty 0 WATCHDOG=100 -d 0 --smtest -a smtest_names
+    empty err
+    tr ' ' '\n' < out | grep -v '^copy' > units
+    [ "$(capability)" != 90 ] || same "$(wc -l < units)" 24
+    # shellcheck disable=SC2046
+    each_fault_is_caught '' $(cat units)
+}
+
+test_faults_are_caught_in_the_kernels_of_other_gpus() {
+    [ "$(capability)" -ge 89 ] || skip "needs compute capability 8.9"
+    each_fault_is_caught CLAIM=v100 mma.f16
+    each_fault_is_caught CLAIM=t4 mma.f16 mma.int8 mma.int4 mma.b1
+    each_fault_is_caught CLAIM=l4 mma.e4m3 mma.e5m2 mma.int4
+}
+
+test_a_wrong_bit_inside_a_unit_reaches_its_result() {
+    caught registers REGISTER=r0
+    caught registers 'REGISTER=r115 BIT=0x80000000'
+    caught l1 'REGISTER=d0 BEFORE=st.global'
+    caught l2 'REGISTER=d0 BEFORE=st.global'
+    caught atomic.u32 'REGISTER=a0 BEFORE=st.shared'
+    caught atomic.f32 'REGISTER=a1 BEFORE=red.global BIT=0x400000'
+    [ "$(capability)" != 90 ] || caught wgmma.e4m3 'REGISTER=b1 BEFORE=st.shared BIT=0x80'
+}
+
+test_the_votes_see_denormals_and_nans() {
+    for operand in fp32:a0:0x7f800000 fp64:a1:0x7ff00000 fp16:a0:0x7c00; do
+        for bits in 0 "${operand##*:}"; do
+            caught "${operand%%:*}" "OPERAND=$(echo "$operand" | cut -d : -f 2) MASK=${operand##*:} BITS=$bits"
+        done
+    done
+}
+
+test_a_wrong_bit_in_a_copy_names_its_direction() {
+    for direction in in out within; do
+        faulty 1 "FLIP=$direction" -d 0 --smtest -a smtest_errors
+        out_is 1
+        cause test-failed "copy.$direction: word 1164 "
+        faulty 1 "FLIP=$direction FLIP_FROM=8000000" -d 0 --smtest --measure
+        cause test-failed "copy.$direction: word 1164 "
+    done
+}
+
+test_a_driver_that_refuses_an_option_or_a_unit_runs_the_rest() {
+    all=$(./cuprobe -d 0 -a smtest_units)
+    faulty 0 NO_OPTIONS=1 -d 0 -a smtest_units
+    out_is "$all"
+    faulty 0 REJECT=rsqrt -d 0 -a smtest_units
+    out_is $((all - 1))
+    has err special
+}
+
+test_a_thousand_passes_give_no_alarm() {
+    run 0 -d 0 --smtest=1000 -a smtest_errors
+    out_is 0
+    empty err
+}
