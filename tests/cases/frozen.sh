@@ -29,7 +29,17 @@ transcript() {
 still_holds() {
     needs python3
     transcript "$@" > found
-    expect 0 python3 "$ROOT/tests/harness/compatible.py" "$FROZEN/$1.out" found
+    sed "$([ "${2:-}" != --sysroot ] || units_of_today)" "$FROZEN/$1.out" > promised
+    expect 0 python3 "$ROOT/tests/harness/compatible.py" promised found
+}
+
+# Release 1.2.0 counted three units that an H100 only emulates, and lacked fourteen that it has.
+units_of_today() {
+    printf '%s\n' '/smtest_units{/s/ 16$/ 27/' "s/SMTEST_UNITS='16'/SMTEST_UNITS='27'/" \
+        's/"smtest_units":16/"smtest_units":27/g' 's/,16,int32/,27,int32/' \
+        's/shared mma.f64/shared registers l1 l2 atomic.u32 atomic.f32 mma.f64/g' \
+        's/mma.e4m3 mma.e5m2 mma.int8 mma.int4 mma.b1/mma.int8 mma.b1 WGMMA copy.in copy.out copy.within/g' \
+        's/WGMMA/wgmma.f16 wgmma.bf16 wgmma.tf32 wgmma.e4m3 wgmma.e5m2 wgmma.int8/g'
 }
 
 live_and_saved() {
