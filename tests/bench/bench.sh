@@ -143,7 +143,7 @@ under_load() {
     ratio "memory test, $(middle swept 1) GB/s / peak" "$(middle swept 1)" "$(middle swept 2)" 'at least 0.90'
     ratio 'memory tested / free' "$(middle swept 3)" "$(middle swept 4)" 'at least 0.99'
 
-    cc -std=c11 -D_GNU_SOURCE -iquote "$ROOT" -iquote "$ROOT/src" -shared -fPIC -o faults.so "$ROOT/tests/gpu/faults.c" \
+    cc -std=c11 -D_GNU_SOURCE -iquote "$ROOT" -iquote "$ROOT/src" -shared -fPIC -o faults.so "$ROOT"/tests/gpu/*.c \
         -Wl,--no-as-needed "$(./cuprobe -a libcuda_path)" -ldl
     power_of_burn 'the next kernel' env REFUSE=1 ./cuprobe --libcuda "$PWD/faults.so"
     power_of_burn 'the burn' ./cuprobe
