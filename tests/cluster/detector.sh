@@ -81,3 +81,89 @@ test_the_plugin_for_node_problem_detector() {
         "$DETECTOR/cuprobe-monitor.json" > out || fail "the detector would not take these settings"
     isolated detector.sh plugin_keeps_the_protocol
 }
+
+# The detector runs the plugin through a gate, so that no check sees a machine that is half changed.
+start_detector() {
+    command -v node-problem-detector > /dev/null || return 0
+    rm -f waiting go
+    printf '#!/bin/sh\n: > waiting\nuntil rm go 2> /dev/null; do sleep 0.05; done\nexec check-gpus.sh\n' > gate
+    chmod +x gate
+    jq --arg path "$PWD/gate" '.rules[0].path = $path | .pluginConfig.invoke_interval = "100ms"' \
+        "$DETECTOR/cuprobe-monitor.json" > monitor.json
+    # It has no API server, and shows its conditions on a port of the loopback address.
+    node-problem-detector --config.custom-plugin-monitor=monitor.json --hostname-override=node \
+        --apiserver-override='http://127.0.0.1:1?inClusterConfig=false' --apiserver-wait-timeout=1ms \
+        --address=127.0.0.1 --port=20256 --prometheus-port=0 > detector.log 2>&1 &
+    detector=$!
+    until_true test -e waiting
+}
+
+stop_detector() {
+    [ -n "${detector:-}" ] || return 0
+    kill -9 "$detector" "$(pgrep -P "$detector")"
+    wait "$detector" || true
+}
+
+detector_shows() {
+    curl -sf --noproxy '*' http://127.0.0.1:20256/conditions | jq -r '.[0] | "\(.status) \(.message)"' > out
+    grep -qF "$1" out
+}
+
+# condition True|False|Unknown TEXT: after one more check.
+condition() {
+    if [ -n "${detector:-}" ]; then
+        rm waiting
+        : > go
+        until_true test -e waiting
+        # The detector takes in new results once a second.
+        sleep 1.2
+        until_true detector_shows "$1 $2"
+    else
+        message=$(check-gpus.sh 2> err) && status=0 || status=$?
+        case $status in
+        0) echo "False $message" ;;
+        1) echo "True $message" ;;
+        *) echo "Unknown $message" ;;
+        esac > out
+    fi
+    has out "$1 $2"
+}
+
+detector_follows_a_fault() {
+    export CUPROBE_STATE_DIR="$PWD/record"
+    set_up_pod
+    export CUPROBE_DRIVER_WAIT=2000000000
+    node 2
+    boot 1
+    mv driver/libcuda.so.1 .
+    start_detector
+    condition Unknown 'waiting for the driver'
+    mv libcuda.so.1 driver
+    condition False 'cuprobe --health passes'
+    same "$(ls ../record)" ''
+
+    fake_driver 'gpus 2' 'bad_unit fp32'
+    condition True 'test-failed (host_action=repair)'
+    holder python
+    condition True 'test-failed (host_action=repair)'
+
+    stop_detector
+    node 2
+    boot 2
+    mv driver/libcuda.so.1 .
+    start_detector
+    condition True no-libcuda
+    mv libcuda.so.1 driver
+    condition True 'test-failed (host_action=repair)'
+
+    expect 2 check-gpus.sh --repaired nonsense
+    for address in 0000:00:06.0 0000:01:06.0; do
+        expect 0 check-gpus.sh --repaired $address
+    done
+    condition False 'cuprobe --health passes'
+}
+
+test_the_detector_through_a_fault_a_job_a_restart_and_a_repair() {
+    needs jq curl
+    isolated detector.sh detector_follows_a_fault
+}

@@ -90,3 +90,27 @@ test_cuprobe_ends_before_the_watchdog() {
     run_nhc 1 'export TIMEOUT=1' check_cuprobe
     has drained 'cuprobe: timeout: ' 'within the 1 s'
 }
+
+test_nhc_through_a_fault_a_job_a_restart_and_a_repair() {
+    export CUPROBE_STATE_DIR="$PWD/state"
+    set_up_nhc
+    node 2
+    boot 1
+    run_nhc 0 check_cuprobe
+    in_service
+    fake_driver 'gpus 2' 'bad_unit fp32'
+    run_nhc 1 check_cuprobe
+    has drained 'cuprobe: test-failed: ' 0000:0
+    holder python
+    run_nhc 1 check_cuprobe
+    has drained 'cuprobe: test-failed: '
+    node 2
+    boot 2
+    run_nhc 1 check_cuprobe
+    has drained 'cuprobe: test-failed: '
+    for address in 0000:00:06.0 0000:01:06.0; do
+        run 0 --sysroot root --repaired $address
+    done
+    run_nhc 0 check_cuprobe
+    in_service
+}

@@ -26,7 +26,14 @@ drop_own_cgroups() {
 
 # A user's systemd runs the installed units, and starts nothing else. Only the timer's delays are shortened.
 timer_feeds_the_exporter() {
-    mount -t tmpfs none /var/lib/prometheus/node-exporter
+    # The unit writes the record of faults to its default folder, which this hides.
+    mount -t tmpfs none /var/lib
+    mkdir -p /var/lib/prometheus/node-exporter
+    unset CUPROBE_STATE_DIR
+    # The module's count shows that the GPU is idle.
+    mount -t tmpfs none /sys/module
+    mkdir /sys/module/nvidia_uvm
+    echo 0 > /sys/module/nvidia_uvm/refcnt
     mount -t tmpfs none /run
     mkdir -p /run/systemd/system /run/user units/cuprobe.timer.d
     printf '[Timer]\nOnBootSec=1\nOnUnitInactiveSec=1\nAccuracySec=10ms\n' > units/cuprobe.timer.d/sooner.conf
@@ -48,6 +55,16 @@ timer_feeds_the_exporter() {
     lacks out cuprobe_devices
     until_true service_is ExecMainStatus 5
     service_is Result success || fail "a broken driver fails the unit"
+    [ ! -e /var/lib/cuprobe ] || fail "a record was written without a fault of a card"
+
+    fake_driver 'bad_unit fp32'
+    until_true scraped 'cause="test-failed"'
+    fake_driver
+    rm /var/lib/prometheus/node-exporter/cuprobe.prom
+    until_true scraped cuprobe_up
+    has out 'cause="test-failed"'
+    expect 0 cuprobe --repaired all
+    until_true scraped 'cuprobe_up 1'
 }
 
 test_the_timer() {
@@ -64,5 +81,12 @@ test_the_unit_gives_what_the_alerts_read() {
     run 1 --sysroot root $flags
     # shellcheck disable=SC2046
     has out 'cuprobe_up 0' 'host_action="reboot"' $(grep -o 'cuprobe_[a-z_]*' "$ROOT/contrib/prometheus/alerts.yml")
-    [ "$(grep -c ^cuprobe out)" -le 40 ] || fail "it has too many series"
+    [ "$(grep -c ^cuprobe out)" -le 48 ] || fail "it has too many series"
+
+    node 2
+    holder python
+    ln -s /dev/nvidia1 root/proc/77/fd/6
+    # shellcheck disable=SC2086
+    run 0 --sysroot root $flags
+    has out 'cuprobe_tested{gpu="0"} 0' 'cuprobe_tested{gpu="1"} 1'
 }

@@ -76,7 +76,7 @@ test_the_prolog_checks_as_the_settings_say() {
     node 2
     xid 7200 0 48
     prolog 1 0
-    for checks in '--since 1h -r device_count=2' '-r device_count=2 --since=1h'; do
+    for checks in '--since 1h -r device_count=2' '-r device_count=2 --since=1h' '--ignore-xid 63,48'; do
         echo "CUPROBE_CHECKS='$checks'" > settings
         prolog 0 0,1
         prolog 0 0
