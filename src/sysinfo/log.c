@@ -206,7 +206,7 @@ void read_kernel_log(struct line_writer *lines, const struct sysinfo_request *re
     }
     begin_record(lines, RECORD_host, 0);
     put_number(lines, KEY_host_log_error, error);
-    /* The kernel numbers its records from 0. */
-    if (log.first.sequence > 0)
+    /* The kernel numbers its records from 0, and that one is only its banner. */
+    if (log.first.sequence > 1)
         put_number(lines, KEY_host_log_reach, age_at(log.first, uptime));
 }
