@@ -3,13 +3,17 @@
 
 EMBED_FILE(scramble_ptx, "src/worker/stages/selftest.ptx");
 
-/* What the kernel computes. Its float step squares 11 bits, so integers give the same result. */
-static uint32_t scramble_result(const uint32_t *in, size_t thread)
+/* The kernel has so many different computations, so that the host need not repeat every thread's.
+ */
+enum { COMPUTATIONS = 8192 };
+
+/* The kernel's float step squares 11 bits, so integers give the same result. */
+static uint32_t scramble(uint32_t number)
 {
-    uint32_t x = in[thread ^ (BLOCK_THREADS - 1)];
+    uint32_t x = number * 0x9e3779b1U;
 
     for (int round = 0; round < 8; round++) {
-        x = x * 1664525 + (uint32_t)thread;
+        x = x * 1664525 + number;
         x ^= (x >> 21) * (x >> 21) + (x >> 21);
     }
     return x;
@@ -35,20 +39,24 @@ static void test_round_trip(const struct test_context *test)
 
 static void test_kernel(const struct test_context *test)
 {
+    static uint32_t scrambled[COMPUTATIONS];
     CUdeviceptr in = test->in, out = test->out;
 
     begin_step("compile");
-    CUfunction scramble = compile(scramble_ptx, "scramble");
+    CUfunction kernel = compile(scramble_ptx, "scramble");
 
     begin_step("kernel");
     /* Else the answers of an earlier run could pass for those of a kernel that never ran. */
     MUST(cuMemsetD32_v2, test->out, 0, test->threads);
-    launch(scramble, test->blocks, (void *[]){&in, &out});
+    launch(kernel, test->blocks, (void *[]){&in, &out});
+    for (uint32_t i = 0; i < COMPUTATIONS; i++)
+        scrambled[i] = scramble(i);
     MUST(cuCtxSynchronize, );
     MUST(cuMemcpyDtoH_v2, test->received, test->out, test->size);
     emit_call("the kernel's result");
     for (size_t i = 0; i < test->threads; i++)
-        expect(WRONG_IN_GPU, i, test->received[i], scramble_result(test->sent, i));
+        expect(WRONG_IN_GPU, i, test->received[i],
+               test->sent[i ^ (BLOCK_THREADS - 1)] + scrambled[i % COMPUTATIONS]);
 }
 
 void run_self_test(const struct test_context *test)

@@ -29,16 +29,17 @@ static CUstream running_in;
 /* As the PTX does it, floats and all, so that the worker's shortcut is put to the test. */
 void scramble(const uint32_t *in, uint32_t *out, size_t threads)
 {
-    for (size_t i = 0; i < threads; i++) {
-        uint32_t x = in[i - i % 256 + (255 - i % 256)];
+    for (uint32_t number = 0; number < 8192; number++) {
+        uint32_t x = number * 0x9e3779b1U;
 
         for (int round = 0; round < 8; round++) {
-            x = x * 1664525 + (uint32_t)i;
+            x = x * 1664525 + number;
 
             float f = (float)(x >> 21);
             x ^= (uint32_t)(f * f + f);
         }
-        out[i] = x;
+        for (size_t i = number; i < threads; i += 8192)
+            out[i] = in[i - i % 256 + (255 - i % 256)] + x;
     }
 }
 
