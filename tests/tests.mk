@@ -41,9 +41,19 @@ test-aarch64:
 	$(MAKE) test-programs $(call dist_settings,aarch64)
 	sh tests/harness/qemu.sh sh tests/harness/run.sh build/musl-aarch64 emulated
 
+RUN_ON_GPU := LIB=gpu/lib.sh sh tests/harness/run.sh build/gpu real tests/gpu
+
+# Most tests need the GPU to themselves. These take long and do not, so they run side by side.
+SHARE_THE_GPU := /can_run.sh|thousand_passes
+
 check-gpu: $(BUILT_BINARY)
 	@install -D $(BINARY) build/gpu/cuprobe
-	@JOBS=1 LIB=gpu/lib.sh sh tests/harness/run.sh build/gpu real tests/gpu
+ifeq ($(ONLY)$(EXCEPT),)
+	@JOBS=1 EXCEPT='$(SHARE_THE_GPU)' $(RUN_ON_GPU); alone=$$?; \
+		JOBS=8 ONLY='$(SHARE_THE_GPU)' $(RUN_ON_GPU) && exit $$alone
+else
+	@JOBS=1 $(RUN_ON_GPU)
+endif
 
 mutants:
 	@sh tests/mutants/run.sh

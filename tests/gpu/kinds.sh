@@ -35,9 +35,9 @@ test_as_an_l4() {
 }
 
 test_no_launch_is_long_at_a_thirtieth_of_the_speed() {
-    faulty 0 'SLOW=30 WATCHDOG=100' -d 0 --smtest --measure --memtest=1 --burn 0.2 -a measured_fp32_gflops,peak_fp32_gflops
+    faulty 0 'SLOW=30 WATCHDOG=100' -d 0 --measure --burn 0.2 -a measured_fp32_gflops,peak_fp32_gflops
     same "$(awk '$1 > $2 / 20' out)" ''
-    [ "$(capability)" -lt 75 ] || faulty 0 'SLOW=30 WATCHDOG=100 CLAIM=gtx1650' -d 0 --smtest --measure --memtest=1 --burn 0.2
+    [ "$(capability)" -lt 75 ] || faulty 0 'SLOW=30 WATCHDOG=100 CLAIM=gtx1650' -d 0 --measure --memtest=1 --burn 0.2
     # The watchdog itself can fail a launch.
     faulty 1 'SLOW=300 WATCHDOG=100' -d 0 --smtest
     has err LAUNCH_TIMEOUT

@@ -20,7 +20,7 @@ enum {
     EXACT_ROUNDS = 2,
     EXACT_ROUNDS_WITHOUT_MAJORITY = 16,
     MOST_ROUNDS = 10000,
-    VOTE_CYCLES = 2000000, /* 1 ms at 2 GHz */
+    VOTE_CYCLES = 1500000, /* 1 ms at 1.5 GHz */
     TRIAL_CYCLES = VOTE_CYCLES / 8,
     MOST_UNITS = 32,
     LEAST_BYTES = 16384, /* of shared memory that any GPU has, and of a slice of the scratch */
