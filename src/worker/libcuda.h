@@ -10,6 +10,7 @@
 typedef enum cuda_result CUresult;
 typedef enum attr_id CUdevice_attribute;
 typedef enum { FUNCTION_MAX_DYNAMIC_SHARED = 8 } CUfunction_attribute;
+typedef enum { JIT_SPLIT_COMPILE = 34 } CUjit_option; /* so many threads may compile */
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;

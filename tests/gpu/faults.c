@@ -102,11 +102,11 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     return REAL(cuModuleLoadData)(module, plant_fault(image));
 }
 
-CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, int *options,
-                            uintptr_t *values)
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                            CUjit_option *options, void **values)
 {
     /* The real driver is to refuse it, as an older one would. */
-    int unknown_option = 99;
+    CUjit_option unknown_option = (CUjit_option)99;
 
     if (is_refused(image))
         return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;

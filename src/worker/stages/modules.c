@@ -1,10 +1,7 @@
 /* Has the driver compile PTX. */
 #include "worker/stages/test_context.h"
 
-enum {
-    JIT_SPLIT_COMPILE = 34, /* the option that lets the compiler use so many threads */
-    COMPILER_THREADS = 8,
-};
+enum { COMPILER_THREADS = 8 };
 
 CUfunction function_of(CUmodule module, const char *name)
 {
@@ -37,11 +34,14 @@ CUmodule try_module(const char *ptx)
 CUmodule try_module_in_threads(const char *ptx)
 {
     CUmodule module = NULL;
-    int option = JIT_SPLIT_COMPILE;
-    uintptr_t threads = COMPILER_THREADS;
+    CUjit_option option = JIT_SPLIT_COMPILE;
+    union {
+        uintptr_t number;
+        void *pointer; /* which is how the driver takes any value */
+    } threads = {COMPILER_THREADS};
 
     /* Drivers before CUDA 13 do not know the option. Any other error will come again. */
-    if (TRY(cuModuleLoadDataEx, &module, ptx, 1, &option, &threads) != CUDA_SUCCESS)
+    if (TRY(cuModuleLoadDataEx, &module, ptx, 1, &option, &threads.pointer) != CUDA_SUCCESS)
         return try_module(ptx);
     return module;
 }

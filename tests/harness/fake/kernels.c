@@ -234,11 +234,11 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 }
 
 /* The one option that it knows is that of CUDA 13 for compiling in threads. */
-CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, int *options,
-                            uintptr_t *values)
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                            CUjit_option *options, void **values)
 {
     ENTER_CONTEXT;
-    if (count != 1 || *options != 34 || *values > 64 || profile.cuda_version < 13000)
+    if (count != 1 || *options != 34 || (uintptr_t)*values > 64 || profile.cuda_version < 13000)
         return CUDA_ERROR_INVALID_VALUE;
     return load_module(module, image, injected);
 }
