@@ -10,7 +10,7 @@ enum sharing {
     SHARING_SHARED,   /* it starts at once, whatever the other GPUs do */
     SHARING_ALONE,    /* it needs the links to itself, so GPUs take turns */
     SHARING_TOGETHER, /* all GPUs start it at the same time */
-    SHARING_PEERS,    /* it needs the other GPUs too; only the last row may have this */
+    SHARING_PEERS,    /* it needs the other GPUs too, so it runs last, in a second worker */
 };
 
 enum stage_trait {

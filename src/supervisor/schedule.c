@@ -73,13 +73,14 @@ static bool awaits(const struct job *job, enum stage stage)
     const char *state = stage_state(job->gpu, stage);
 
     if (needs_peers(stage))
-        return state && has_passed_so_far(job);
-    return is_active(job) && streq(state, STAGE_WAITING);
+        return state && has_passed_so_far(job) && !needs_peers(job->started);
+    /* A worker's state still says "waiting" for a moment after the signal. */
+    return is_active(job) && streq(state, STAGE_WAITING) && stage > job->started;
 }
 
 static enum stage awaited_stage(const struct job *job)
 {
-    for (enum stage stage = job->started + 1; stage < STAGE_COUNT; stage++)
+    FOR_EACH_STAGE (stage)
         if (awaits(job, stage))
             return stage;
     return STAGE_NONE;
@@ -104,9 +105,11 @@ static bool holds_up(const struct job *job, enum stage stage)
     /* In exclusive mode, a GPU takes no other context until its last worker is gone. */
     if (sharing == SHARING_PEERS)
         return !child_has_ended(job->child) && !is_overdue;
+    if (!is_active(job))
+        return false;
     if (awaited_stage(job))
         return awaited_stage(job) < stage;
-    if (!is_active(job) || is_overdue)
+    if (is_overdue)
         return false;
     if (job->started == stage)
         return sharing == SHARING_ALONE;
