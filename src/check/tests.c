@@ -279,7 +279,7 @@ static void add_gaps_of_units(struct strvec *gaps, const struct gpu *gpu)
 static void add_gaps_of_rates(struct strvec *gaps, const struct gpu *gpu)
 {
     if (gpu->untimed == 1)
-        strvec_push(gaps, "the GPU's timer gave impossible times, so its rates are unavailable");
+        strvec_push(gaps, "the GPU's timer gave impossible times, so its rates were not checked");
     else if (gpu->device_mbs == UNKNOWN && stage_passed(gpu, STAGE_MEASURE))
         strvec_push(gaps, "too little memory is free to measure its bandwidth");
 }

@@ -114,7 +114,7 @@ test_floors_hold_even_a_lone_gpu() {
 0|fp32_gflops 20000|H100 MIG 7g.80gb|this is a MIG instance
 0|fp32_gflops 20000|Quadro RTX 5000 with Max-Q Design|this is a laptop
 1|fp32_gflops 7000|NVIDIA RTX PRO 6000 Blackwell Max-Q Workstation Edition|FP32 rate
-0|fp32_gflops 20000|NVIDIA CMP 170HX|this is a mining card
+0|fp32_gflops 2000|NVIDIA CMP 170HX|this is a mining card
 END
 }
 
@@ -252,4 +252,17 @@ test_mig_instances_that_were_not_tested() {
     judged 8 not-tested 'GPU 0000:01:06.0'
     bind 1 vfio-pci
     judged 0
+}
+
+test_no_rate_of_an_unsound_timer_is_judged_or_compared_with() {
+    node 2
+    port 16 32.0
+    snap n1 --health=full --burn 0.05 --memtest=1
+    for rate in 1000 900000000; do
+        sed -E "/ gpu1 /s/(device|h2d)_mbs=[0-9]+/\1_mbs=$rate/g" n1.snap > changed
+        run 1 --from changed -q
+        sed '/ gpu1 /s/ step=done/& untimed=1/' changed > untimed
+        run 0 --from untimed --health=full --burn 0.05 --memtest=1
+        shows 'timer gave impossible times'
+    done
 }

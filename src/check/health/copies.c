@@ -2,7 +2,6 @@
 #include "base/str.h"
 #include "check/health/rates.h"
 #include "model/derive.h"
-#include "model/stages.h"
 
 /* An H100 reaches 75% of the raw rate. The rest is room for slow hosts. */
 enum { LEAST_PERCENT_OF_LINK = 20, LEAST_PERCENT_OF_LIKE_GPU = 50 };
@@ -23,7 +22,9 @@ static int64_t best_like_mbs(const struct health *health, enum direction directi
     for (size_t i = 0; i < health->verdict->selected_count; i++) {
         const struct gpu *other = health->verdict->selected[i].gpu;
 
-        if (are_alike(gpu, other) && path_mbs(other) == path_mbs(gpu))
+        if (!are_alike(gpu, other) || !has_sound_rates(other, STAGE_MEASURE))
+            continue;
+        if (path_mbs(other) == path_mbs(gpu))
             best = MAX(best, copy_mbs(other, direction));
     }
     return best;
@@ -71,7 +72,7 @@ struct result *check_copies(const struct health *health)
     const struct subject *subject = health->subject;
     const struct gpu *gpu = subject->gpu;
 
-    if (!stage_passed(gpu, STAGE_MEASURE) || path_mbs(gpu) == UNKNOWN)
+    if (!has_sound_rates(gpu, STAGE_MEASURE) || path_mbs(gpu) == UNKNOWN)
         return NULL;
 
     const char *finding =

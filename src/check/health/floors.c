@@ -3,7 +3,6 @@
 #include "check/health/rates.h"
 #include "fields/value.h"
 #include "model/derive.h"
-#include "model/stages.h"
 
 /*
  * Each floor leaves room below the slowest sound GPU that we know of. A T4 at its power limit
@@ -82,7 +81,7 @@ struct result *check_floors(const struct health *health)
     const struct subject *subject = health->subject;
     struct result *results = NULL;
 
-    if (!stage_passed(subject->gpu, STAGE_MEASURE))
+    if (!has_sound_rates(subject->gpu, STAGE_MEASURE))
         return NULL;
     results_add(&results, check_bandwidth(subject));
     results_add(&results, check_fp32(subject));

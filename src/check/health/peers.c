@@ -70,13 +70,13 @@ struct result *check_peers(const struct health *health)
     struct gpu_list others = {.count = 0};
     int64_t best = UNKNOWN;
 
-    if (!stage_passed(gpu, STAGE_P2P) || has_untimed_peer(host, gpu))
+    if (!has_sound_rates(gpu, STAGE_P2P) || has_untimed_peer(host, gpu))
         return NULL;
     for (size_t i = 0; i < host->gpu_count; i++) {
         const struct gpu *other = host->gpus[i];
 
         best = MAX(best, peer_rate(gpu, other->index));
-        if (are_alike(gpu, other) && stage_passed(other, STAGE_P2P))
+        if (are_alike(gpu, other) && has_sound_rates(other, STAGE_P2P))
             others.at[others.count++] = other;
     }
 

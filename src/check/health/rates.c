@@ -4,7 +4,13 @@
 
 #include "base/str.h"
 #include "model/derive.h"
+#include "model/stages.h"
 #include "model/users.h"
+
+bool has_sound_rates(const struct gpu *gpu, enum stage stage)
+{
+    return stage_passed(gpu, stage) && gpu->untimed != 1;
+}
 
 bool are_alike(const struct gpu *a, const struct gpu *b)
 {

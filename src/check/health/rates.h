@@ -4,6 +4,9 @@
 
 #include "check/health/health.h"
 
+/* Whether the GPU passed the stage, with a timer that never gave an impossible time. */
+bool has_sound_rates(const struct gpu *gpu, enum stage stage);
+
 /* Whether both are whole GPUs with the same name, count of SMs and width of bus. */
 bool are_alike(const struct gpu *a, const struct gpu *b);
 

@@ -5,7 +5,6 @@
 #include "base/str.h"
 #include "check/health/rates.h"
 #include "fields/value.h"
-#include "model/stages.h"
 
 enum { SLOW_PERCENT = 15 };
 
@@ -33,7 +32,8 @@ static struct comparison compare_rate(const struct health *health, const struct 
     for (size_t i = 0; i < health->verdict->selected_count; i++) {
         const struct subject *other = &health->verdict->selected[i];
 
-        if (are_alike(health->subject->gpu, other->gpu))
+        if (are_alike(health->subject->gpu, other->gpu) &&
+            has_sound_rates(other->gpu, STAGE_MEASURE))
             best.number = MAX(best.number, field_value(field, other).number);
     }
     if (!is_known(own) || !best.number)
@@ -46,7 +46,7 @@ struct result *check_speed(const struct health *health)
     const struct subject *subject = health->subject;
     struct comparison worst = {0};
 
-    if (!stage_passed(subject->gpu, STAGE_MEASURE))
+    if (!has_sound_rates(subject->gpu, STAGE_MEASURE))
         return NULL;
     for (size_t i = 0; i < COUNT(rates); i++) {
         struct comparison next = compare_rate(health, &rates[i]);
