@@ -54,6 +54,24 @@ cuMemcpyDtoDAsync_v2 copy.within 1
 END
 }
 
+test_a_wrong_copy_of_results_does_not_accuse_the_card() {
+    fake_machine
+    # The self-test makes two copies. --smtest makes three for each of 24 units, then one for a copy.
+    while IFS='|' read -r fault flags; do
+        small 'total_memory 8600000000' 'l2_cache_size 65536' 'bad_first_byte 1' "on $fault"
+        # shellcheck disable=SC2086
+        snap bad $flags
+        has bad.snap ' call=copy.out' ' wrong_in=host_copy'
+    done <<'END'
+cuMemcpyDtoH_v2 corrupt 2|--test
+cuMemcpyDtoH_v2 corrupt 3|--measure
+cuMemcpyDtoH_v2 corrupt 5|--smtest
+cuMemcpyDtoH_v2 corrupt 75|--smtest
+cuMemcpyDtoH_v2 corrupt 4|--memtest=1
+cuMemcpyDtoHAsync_v2 corrupt 1|--burn 0.01
+END
+}
+
 test_errors_that_only_a_context_shows() {
     small 'on cuModuleLoadData fail 221'
     run 1 --test

@@ -54,8 +54,20 @@ struct arguments vote_arguments(const struct grid *grid, uint32_t rounds, uint32
                               UINT32_MAX, grid->word_count,   grid->scratch};
 }
 
-void grid_launch(const struct grid *grid, CUdeviceptr results, struct arguments arguments)
+size_t slot_size(const struct grid *grid)
 {
+    return grid->blocks * sizeof(struct block_result);
+}
+
+const struct block_result *grid_results(const struct grid *grid, unsigned slot)
+{
+    return (const struct block_result *)grid->test->received + (size_t)slot * grid->blocks;
+}
+
+void grid_launch(const struct grid *grid, unsigned slot, struct arguments arguments)
+{
+    CUdeviceptr results = grid->test->out + slot * slot_size(grid);
+
     MUST(cuLaunchKernel, grid->function, grid->blocks, 1, 1, kernel_threads(grid->kernel), 1, 1,
          grid->shared_bytes, grid->stream,
          (void *[]){&results, &arguments.rounds, &arguments.seed, &arguments.masks.keep,
@@ -95,9 +107,10 @@ static const char *name_sms(const bool named[static MOST_SM_ID])
     return text;
 }
 
-void grid_verify(struct grid *grid, const struct block_result *results, const uint32_t *expected)
+void grid_verify(struct grid *grid, unsigned slot, const uint32_t *expected)
 {
     static bool named[MOST_SM_ID];
+    const struct block_result *results = grid_results(grid, slot);
     uint32_t right = expected ? *expected : majority(results, grid->blocks);
     unsigned wrong = 0, idle = 0;
 
@@ -110,6 +123,7 @@ void grid_verify(struct grid *grid, const struct block_result *results, const ui
     if (!wrong)
         return;
 
+    confirm_copy(results, grid->test->out + slot * slot_size(grid), slot_size(grid));
     emit_call(grid->kernel->name);
     emit_number(grid->errors, wrong);
     if (idle)

@@ -8,6 +8,7 @@
 enum { MOST_SM_ID = 4096 };
 
 struct grid {
+    const struct test_context *test; /* whose out takes the results, and received their copy */
     const struct kernel *kernel;
     CUfunction function;
     CUstream stream;
@@ -30,10 +31,13 @@ struct arguments exact_arguments(const struct grid *grid, uint32_t rounds);
 struct arguments vote_arguments(const struct grid *grid, uint32_t rounds, uint32_t seed,
                                 struct masks masks);
 
-void grid_launch(const struct grid *grid, CUdeviceptr results, struct arguments arguments);
+/* Launches that are checked together have a slot each for their results. */
+void grid_launch(const struct grid *grid, unsigned slot, struct arguments arguments);
+const struct block_result *grid_results(const struct grid *grid, unsigned slot);
+size_t slot_size(const struct grid *grid);
 
 /* A block that is wrong ends the worker. With NULL, the blocks are held against each other. */
-void grid_verify(struct grid *grid, const struct block_result *results, const uint32_t *expected);
+void grid_verify(struct grid *grid, unsigned slot, const uint32_t *expected);
 
 /* The cycles from the first start to the last end of these blocks, on the SM of the first. */
 double cycles_on_one_sm(const struct block_result *results, size_t count);

@@ -43,23 +43,17 @@ static void choose_kernel(struct burn *burn)
 /* A vote alone would pass a fault that all SMs share, so the host knows a batch's first launch. */
 static void start_batch(struct burn *burn, unsigned launches)
 {
-    size_t size = burn->grid.blocks * sizeof(struct block_result);
-    CUdeviceptr results = burn->test->out;
+    size_t size = (1 + launches) * slot_size(&burn->grid);
 
-    MUST(cuMemsetD32Async, results, 0, (1 + launches) * size / sizeof(uint32_t), burn->grid.stream);
-    grid_launch(&burn->grid, results, exact_arguments(&burn->grid, EXACT_ROUNDS));
+    MUST(cuMemsetD32Async, burn->test->out, 0, size / sizeof(uint32_t), burn->grid.stream);
+    grid_launch(&burn->grid, 0, exact_arguments(&burn->grid, EXACT_ROUNDS));
     timer_start(&burn->timer);
     for (unsigned i = 1; i <= launches; i++)
         grid_launch(
-            &burn->grid, results + i * size,
+            &burn->grid, i,
             vote_arguments(&burn->grid, burn->rounds, ++burn->seed, burn->grid.kernel->close));
     timer_stop(&burn->timer);
     burn->launches = launches;
-}
-
-static const struct block_result *results_of(const struct burn *burn, unsigned launch)
-{
-    return (const struct block_result *)burn->test->received + (size_t)launch * burn->grid.blocks;
 }
 
 /* Returns the milliseconds that its launches took. */
@@ -69,16 +63,17 @@ static double finish_batch(struct burn *burn)
 
     /* In the default stream, the copy would wait for the sweep, and the tensor cores with it. */
     MUST(cuMemcpyDtoHAsync_v2, burn->test->received, burn->test->out,
-         sizeof(struct block_result) * (1 + burn->launches) * burn->grid.blocks, burn->grid.stream);
+         (1 + burn->launches) * slot_size(&burn->grid), burn->grid.stream);
     MUST(cuStreamSynchronize, burn->grid.stream);
     for (unsigned i = 0; i <= burn->launches; i++)
-        grid_verify(&burn->grid, results_of(burn, i), i ? NULL : &burn->grid.expected);
+        grid_verify(&burn->grid, i, i ? NULL : &burn->grid.expected);
     return ms;
 }
 
 static double cycles_of_batch(const struct burn *burn)
 {
-    return cycles_on_one_sm(results_of(burn, 1), (size_t)burn->launches * burn->grid.blocks);
+    return cycles_on_one_sm(grid_results(&burn->grid, 1),
+                            (size_t)burn->launches * burn->grid.blocks);
 }
 
 /* Grows the launches to LAUNCH_MS. The cycles keep a wrong timer from making them long. */
@@ -166,7 +161,7 @@ void run_burn(const struct test_context *test)
 
     /* All is made ready first, so that the GPU never idles and cools. */
     begin_step("burn");
-    burn.test = memory.test = test;
+    burn.test = burn.grid.test = memory.test = test;
     choose_kernel(&burn);
     units_open(test);
     MUST(cuStreamCreateWithPriority, &burn.grid.stream, STREAM_NON_BLOCKING, HIGHEST_PRIORITY);

@@ -66,6 +66,8 @@ static struct report check_destination(const struct job *job, const char *unit)
     run_pattern(job, job->to, source_seed, CHECKS);
     wait_for_unit(unit);
     MUST(cuMemcpyDtoH_v2, &report, job->test->in, sizeof report);
+    if (report.checked != words || report.wrong || report.last_wrong)
+        confirm_copy(&report, job->test->in, sizeof report);
     emit_call(unit);
     if (report.checked != words || report.last_wrong >= words)
         emit_wrong("%" PRIu32 " words were checked, not %zu", report.checked, words);

@@ -4,10 +4,6 @@
 
 #include "worker/stages/test_context.h"
 
-#define COPY_IN "copy.in"
-#define COPY_OUT "copy.out"
-#define COPY_WITHIN "copy.within"
-
 /* The kernel that a job of copies needs, as the rest of a module; and its name. */
 extern const char *const pattern_ptx;
 #define PATTERN_ENTRY "pattern"

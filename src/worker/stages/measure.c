@@ -46,14 +46,16 @@ static void measure_fp32(const struct test_context *test)
     /* A rate counts only if the operations that it claims were done. */
     multiply_add(&job);
     MUST(cuMemcpyDtoH_v2, test->received, test->out, test->size);
-    emit_call("the kernel's result");
     for (size_t i = 0; i < test->threads; i++) {
         float found,
             expected = (float)(8 * (i % BLOCK_THREADS) + 28 + (size_t)job.rounds * FMAS_PER_ROUND);
 
         memcpy(&found, &test->received[i], sizeof found);
-        if (found != expected)
+        if (found != expected) {
+            confirm_copy(test->received, test->out, test->size);
+            emit_call("the kernel's result");
             emit_wrong("sum %zu is %.9g, not %.9g", i, (double)found, (double)expected);
+        }
     }
     emit_number(KEY_gpu_fp32_mflops,
                 job_rate(&job, 2.0 * FMAS_PER_ROUND * job.rounds * (double)test->threads));

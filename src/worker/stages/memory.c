@@ -70,6 +70,8 @@ static struct report read_report(const struct memory *memory, uint64_t blocks)
     struct report report = {0};
 
     MUST(cuMemcpyDtoH_v2, &report, memory->test->in, sizeof report);
+    if (report.blocks != blocks || report.wrong_words)
+        confirm_copy(&report, memory->test->in, sizeof report);
     emit_call("the kernel's result");
     if (report.blocks != blocks)
         emit_wrong("%" PRIu64 " blocks ran, not %" PRIu64, report.blocks, blocks);

@@ -19,12 +19,6 @@ static uint32_t scramble(uint32_t number)
     return x;
 }
 
-static void expect(enum wrong_in place, size_t word, uint32_t found, uint32_t expected)
-{
-    if (found != expected)
-        wrong_word(place, word, found, expected);
-}
-
 static void test_round_trip(const struct test_context *test)
 {
     begin_step("copy");
@@ -34,7 +28,8 @@ static void test_round_trip(const struct test_context *test)
     MUST(cuMemcpyHtoD_v2, test->in, test->sent, test->size);
     MUST(cuMemcpyDtoH_v2, test->received, test->in, test->size);
     for (size_t i = 0; i < test->threads; i++)
-        expect(WRONG_IN_HOST_COPY, i, test->received[i], test->sent[i]);
+        if (test->received[i] != test->sent[i])
+            wrong_word(WRONG_IN_HOST_COPY, i, test->received[i], test->sent[i]);
 }
 
 static void test_kernel(const struct test_context *test)
@@ -53,10 +48,15 @@ static void test_kernel(const struct test_context *test)
         scrambled[i] = scramble(i);
     MUST(cuCtxSynchronize, );
     MUST(cuMemcpyDtoH_v2, test->received, test->out, test->size);
-    emit_call("the kernel's result");
-    for (size_t i = 0; i < test->threads; i++)
-        expect(WRONG_IN_GPU, i, test->received[i],
-               test->sent[i ^ (BLOCK_THREADS - 1)] + scrambled[i % COMPUTATIONS]);
+    for (size_t i = 0; i < test->threads; i++) {
+        uint32_t expected = test->sent[i ^ (BLOCK_THREADS - 1)] + scrambled[i % COMPUTATIONS];
+
+        if (test->received[i] != expected) {
+            confirm_copy(test->received, test->out, test->size);
+            emit_call("the kernel's result");
+            wrong_word(WRONG_IN_GPU, i, test->received[i], expected);
+        }
+    }
 }
 
 void run_self_test(const struct test_context *test)

@@ -76,6 +76,7 @@ static void compile_units(const struct test_context *test)
 
     CUmodule all = try_module_in_threads(module_ptx(kernels, grid_count, pattern_ptx));
     for (size_t i = 0; i < grid_count; i++) {
+        grids[i].test = test;
         grids[i].kernel = kernels[i];
         grids[i].function =
             all ? function_of(all, kernel_entry(kernels[i])) : try_compile(kernels[i]);
@@ -110,36 +111,19 @@ void units_close(void)
     MUST(cuMemFree_v2, copies.from);
 }
 
-static size_t results_size(const struct grid *grid)
-{
-    return grid->blocks * sizeof(struct block_result);
-}
-
-static void start(const struct test_context *test, const struct grid *grid, enum launch launch,
-                  struct arguments arguments)
-{
-    grid_launch(grid, test->out + launch * results_size(grid), arguments);
-}
-
-static void collect(const struct test_context *test, const struct grid *grid)
+static void collect(const struct grid *grid)
 {
     wait_for_unit(grid->kernel->name);
-    MUST(cuMemcpyDtoH_v2, test->received, test->out, LAUNCHES * results_size(grid));
-}
-
-static const struct block_result *results_of(const struct test_context *test,
-                                             const struct grid *grid, enum launch launch)
-{
-    return (const struct block_result *)test->received + (size_t)launch * grid->blocks;
+    MUST(cuMemcpyDtoH_v2, grid->test->received, grid->test->out, LAUNCHES * slot_size(grid));
 }
 
 /* How many rounds take so many cycles, judging by a launch that had so many rounds. */
-static uint32_t rounds_within(double cycles, const struct test_context *test,
-                              const struct grid *grid, enum launch launch, uint32_t rounds)
+static uint32_t rounds_within(double cycles, const struct grid *grid, enum launch launch,
+                              uint32_t rounds)
 {
-    collect(test, grid);
+    collect(grid);
 
-    double taken = cycles_on_one_sm(results_of(test, grid, launch), grid->blocks);
+    double taken = cycles_on_one_sm(grid_results(grid, launch), grid->blocks);
     return (uint32_t)MIN(MAX(rounds * cycles / MAX(taken, 1), EXACT_ROUNDS), MOST_ROUNDS);
 }
 
@@ -151,25 +135,25 @@ static int test_unit(const struct test_context *test, struct grid *grid)
     struct arguments exact =
         exact_arguments(grid, test->sms > 2 ? EXACT_ROUNDS : EXACT_ROUNDS_WITHOUT_MAJORITY);
 
-    MUST(cuMemsetD32_v2, test->out, 0, LAUNCHES * results_size(grid) / sizeof(uint32_t));
-    start(test, grid, EXACT, exact);
+    MUST(cuMemsetD32_v2, test->out, 0, LAUNCHES * slot_size(grid) / sizeof(uint32_t));
+    grid_launch(grid, EXACT, exact);
 
-    uint32_t rounds = rounds_within(TRIAL_CYCLES, test, grid, EXACT, exact.rounds);
-    start(test, grid, TRIAL, vote_arguments(grid, rounds, ++seed, any_bits));
+    uint32_t rounds = rounds_within(TRIAL_CYCLES, grid, EXACT, exact.rounds);
+    grid_launch(grid, TRIAL, vote_arguments(grid, rounds, ++seed, any_bits));
 
-    rounds = rounds_within(VOTE_CYCLES, test, grid, TRIAL, rounds);
-    start(test, grid, CLOSE, vote_arguments(grid, rounds, ++seed, grid->kernel->close));
-    start(test, grid, ANY_BITS, vote_arguments(grid, rounds, ++seed, any_bits));
+    rounds = rounds_within(VOTE_CYCLES, grid, TRIAL, rounds);
+    grid_launch(grid, CLOSE, vote_arguments(grid, rounds, ++seed, grid->kernel->close));
+    grid_launch(grid, ANY_BITS, vote_arguments(grid, rounds, ++seed, any_bits));
 
     /* A vote alone would pass a fault that all SMs share. The host computes while they run. */
     if (!grid->expected)
         grid->expected = expected_hash(grid->kernel, exact);
-    collect(test, grid);
-    grid_verify(grid, results_of(test, grid, EXACT), &grid->expected);
-    grid_verify(grid, results_of(test, grid, TRIAL), NULL);
+    collect(grid);
+    grid_verify(grid, EXACT, &grid->expected);
+    grid_verify(grid, TRIAL, NULL);
     memset(grid->reached, 0, sizeof grid->reached);
-    grid_verify(grid, results_of(test, grid, CLOSE), NULL);
-    grid_verify(grid, results_of(test, grid, ANY_BITS), NULL);
+    grid_verify(grid, CLOSE, NULL);
+    grid_verify(grid, ANY_BITS, NULL);
     return grid_reach(grid);
 }
 

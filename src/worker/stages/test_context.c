@@ -52,6 +52,19 @@ void wrong_word(enum wrong_in place, size_t index, uint32_t found, uint32_t expe
     emit_wrong("word %zu is 0x%08" PRIx32 ", not 0x%08" PRIx32, index, found, expected);
 }
 
+void confirm_copy(const void *received, CUdeviceptr from, size_t size)
+{
+    const uint32_t *first = received;
+    uint32_t *second = host_alloc(size);
+
+    MUST(cuMemcpyDtoH_v2, second, from, size);
+    emit_call(COPY_OUT);
+    for (size_t i = 0; i < size / sizeof *first; i++)
+        if (first[i] != second[i])
+            wrong_word(WRONG_IN_HOST_COPY, i, first[i], second[i]);
+    free(second);
+}
+
 void *host_alloc(size_t size)
 {
     void *memory = calloc(1, size);

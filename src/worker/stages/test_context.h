@@ -57,11 +57,22 @@ void wait_for_unit(const char *unit);
 /* Ends the worker, with the word that the GPU is busy. */
 _Noreturn void leave_alone(size_t bytes_in_use);
 
+/* The names of the units that copy. */
+#define COPY_IN "copy.in"
+#define COPY_OUT "copy.out"
+#define COPY_WITHIN "copy.within"
+
 /* A wrong copy may be the fault of the host or of a switch, and so does not accuse the card. */
 enum wrong_in { WRONG_IN_GPU, WRONG_IN_HOST_COPY, WRONG_IN_PEER_COPY };
 
 /* Ends the worker, with the word that a result or a copy is wrong. */
 _Noreturn void wrong_word(enum wrong_in place, size_t index, uint32_t found, uint32_t expected);
+
+/*
+ * Reads results again that seem wrong, before the GPU is accused. If they now differ, the copy to
+ * the host was at fault, and that ends the worker.
+ */
+void confirm_copy(const void *received, CUdeviceptr from, size_t size);
 
 /* The steps of --smtest, which the burn takes too. The key takes the count of errors. */
 void units_open(const struct test_context *test);

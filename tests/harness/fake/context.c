@@ -65,8 +65,11 @@ static CUresult move(char *to, const void *from, size_t size, double gbs, struct
         return CUDA_ERROR_INVALID_VALUE;
     if (size <= LARGEST_MOVE && !injected.nonsense)
         memcpy(to, from, size);
-    if (injected.corrupt)
-        to[size - 1] = (char)(to[size - 1] + 4);
+    if (injected.corrupt) {
+        size_t at = profile.bad_first_byte ? 0 : size - 1;
+
+        to[at] = (char)(to[at] + 4);
+    }
     clock_ms += (double)size / gbs / 1e6;
     return CUDA_SUCCESS;
 }

@@ -60,6 +60,7 @@ static void read_line(const char *key, const char *text)
         {"reached_sms", &profile.reached_sms, NULL},
         {"bad_from_ms", &profile.bad_from_ms, NULL},
         {"bad_sweep", &profile.bad_sweep, NULL},
+        {"bad_first_byte", &profile.bad_first_byte, NULL},
         {"bad_unit", NULL, profile.bad_unit},
         {"zeros", NULL, profile.zeros},
         {"faulting_unit", NULL, profile.faulting_unit},

@@ -16,6 +16,7 @@
  *     faulting_unit NAME            that kernel reads a bad address
  *     bad_from_ms N                 those two, and corrupt blocks, start then by the GPU's clock
  *     bad_sweep MODE                a corrupt memory test is wrong in each launch of this mode
+ *     bad_first_byte 1              a corrupt copy changes its first byte, and not its last
  *     reached_sms N                 kernels run on only so many SMs
  *     rejected TEXT                 PTX that has this text does not compile
  *     log FILE                      list every call there
@@ -40,7 +41,8 @@ struct fake_gpu {
 };
 
 extern struct profile {
-    int64_t cuda_version, count, stale_answers, noisy, blind, reached_sms, bad_from_ms, bad_sweep;
+    int64_t cuda_version, count, stale_answers, noisy, blind, reached_sms, bad_from_ms, bad_sweep,
+        bad_first_byte;
     char log[NAME_SIZE], ptx_folder[NAME_SIZE], rejected[NAME_SIZE], bad_unit[NAME_SIZE],
         zeros[NAME_SIZE], faulting_unit[NAME_SIZE];
     struct fake_gpu gpus[MAX_GPUS];
