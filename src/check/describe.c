@@ -38,17 +38,42 @@ const char *describe_bus(const struct host *host)
         return arena_printf("%s: %s", plural(gpus.count, "NVIDIA GPU"), strvec_join(gpus, ", "));
     if (host->bus_devices <= 0)
         return "not visible";
-    return arena_printf("no NVIDIA GPU among %s%s", plural((size_t)host->bus_devices, "device"),
-                        host->other_gpus > 0 ? arena_printf(", but %s of another maker",
-                                                            plural((size_t)host->other_gpus, "GPU"))
-                                             : "");
+
+    const char *devices = plural((size_t)host->bus_devices, "device");
+    if (host->other_gpus > 0)
+        return arena_printf("no NVIDIA GPU among %s, but %s of another maker", devices,
+                            plural((size_t)host->other_gpus, "GPU"));
+    return arena_printf("no NVIDIA GPU among %s", devices);
 }
 
 static const char *describe_module(const char *name, int64_t loaded, const char *version)
 {
     if (loaded == UNKNOWN)
         return arena_printf("%s is not visible", name);
-    return arena_printf("%s %s", name, loaded ? or_else(version, "is loaded") : "is not loaded");
+    if (!loaded)
+        return arena_printf("%s is not loaded", name);
+    return arena_printf("%s %s", name, or_else(version, "is loaded"));
+}
+
+static const char *describe_modules(const struct host *host)
+{
+    return arena_printf("%s, %s",
+                        describe_module("nvidia", host->nvidia_loaded, host->module_version),
+                        describe_module("nvidia_uvm", host->uvm_loaded, NULL));
+}
+
+static const char *describe_library(const struct host *host)
+{
+    const char *release = release_text(host->cuda_version);
+
+    if (!host->libcuda_path || !release)
+        return host->libcuda_path;
+    return arena_printf("%s, for CUDA %s", host->libcuda_path, release);
+}
+
+static const char *describe_node(const struct devnode *node)
+{
+    return arena_printf("%s %s", node->name, open_error_name(node->error));
 }
 
 static const char *describe_nodes(const struct host *host)
@@ -57,12 +82,11 @@ static const char *describe_nodes(const struct host *host)
 
     for (size_t i = 0; i < host->devnode_count; i++)
         if (host->devnodes[i]->name)
-            strbuf_add_item(&nodes, ", ",
-                            arena_printf("%s %s", host->devnodes[i]->name,
-                                         open_error_name(host->devnodes[i]->error)));
+            strbuf_add_item(&nodes, ", ", describe_node(host->devnodes[i]));
     return nodes.text;
 }
 
+/* A NULL text adds no line. */
 static void add_line(struct strvec *lines, const char *topic, const char *text)
 {
     if (text)
@@ -73,29 +97,41 @@ const char *describe_closed_log(const struct host *host)
 {
     if (host->log_error == EPERM || host->log_error == EACCES)
         return "unavailable; run cuprobe as root to read it";
-    return host->log_error > 0
-               ? arena_printf("unavailable (%s); run cuprobe as root on the host to read it",
-                              open_error_name(host->log_error))
-               : NULL;
+    if (host->log_error > 0)
+        return arena_printf("unavailable (%s); run cuprobe as root on the host to read it",
+                            open_error_name(host->log_error));
+    return NULL;
 }
 
-/* The latest that concern the card, or with NULL the latest of all. */
-static void describe_events(const struct host *host, const struct card *card, struct strvec *lines)
+static const char *describe_event(const struct event *event, bool with_address)
+{
+    struct strbuf text = {0};
+
+    if (with_address && event->address)
+        strbuf_printf(&text, "%s: ", event->address);
+    strbuf_printf(&text, "%s", event_text(event));
+    if (event->reloaded == 1)
+        strbuf_printf(&text, ", before the module was loaded");
+    else if (event->lifted)
+        strbuf_printf(&text, " (since %s)", event->lifted);
+    return text.text;
+}
+
+/* Adds the latest events that concern the card, or with NULL the latest that still stand. */
+static void add_events(struct strvec *lines, const struct host *host, const struct card *card)
 {
     size_t shown = 0;
 
-    for (size_t i = host->event_count; i-- && shown < MOST_EVENTS_SHOWN;) {
-        const struct event *event = host->events[i];
+    for (size_t i = host->event_count; i > 0; i--) {
+        const struct event *event = host->events[i - 1];
+        bool is_relevant = card ? event_concerns(event, card) : event_stands(host, event);
 
-        if (card ? !event_concerns(event, card) : !event_stands(host, event))
+        if (!is_relevant)
             continue;
+        add_line(lines, event->found ? "remembered" : "kernel log", describe_event(event, !card));
         shown++;
-        add_line(lines, event->found ? "remembered" : "kernel log",
-                 arena_printf("%s%s%s%s", or_else(card ? NULL : event->address, ""),
-                              !card && event->address ? ": " : "", event_text(event),
-                              event->reloaded == 1 ? ", before the module was loaded"
-                              : event->lifted      ? arena_printf(" (since %s)", event->lifted)
-                                                   : ""));
+        if (shown == MOST_EVENTS_SHOWN)
+            return;
     }
 }
 
@@ -107,10 +143,10 @@ struct strvec describe_card(const struct host *host, const struct card *card)
     add_line(&lines, "model", card->model);
     add_line(&lines, "UUID", card_uuid(card));
     add_line(&lines, "slot", card->slot);
-    add_line(&lines, "device node",
-             node ? arena_printf("%s %s", node->name, open_error_name(node->error)) : NULL);
+    if (node)
+        add_line(&lines, "device node", describe_node(node));
     add_line(&lines, "kernel log", describe_closed_log(host));
-    describe_events(host, card, &lines);
+    add_events(&lines, host, card);
     return lines;
 }
 
@@ -123,56 +159,76 @@ const char *describe_report_gap(const struct host *host)
     if (host->from_report == 1 && host->device_count > (int64_t)shown)
         return arena_printf("the report counts %s and shows %zu",
                             plural((size_t)host->device_count, "GPU"), shown);
-    return host->report_gap ? arena_printf("the report %s", host->report_gap) : NULL;
+    if (host->report_gap)
+        return arena_printf("the report %s", host->report_gap);
+    return NULL;
+}
+
+static const char *describe_code(const struct worker_error *error)
+{
+    if (error->code == UNKNOWN)
+        return NULL;
+    if (!error->error_text)
+        return error_summary(error);
+    return arena_printf("%s: %s", error_summary(error), error->error_text);
 }
 
 struct strvec describe_error(const struct worker_error *error)
 {
     struct strvec lines = {0};
 
-    if (error->code != UNKNOWN)
-        add_line(&lines, "driver",
-                 error->error_text ? arena_printf("%s: %s", error_summary(error), error->error_text)
-                                   : error_summary(error));
+    add_line(&lines, "driver", describe_code(error));
     add_line(&lines, "loader", error->load_error);
     add_line(&lines, "the driver printed", error->output);
     return lines;
 }
 
+static void add_platform(struct strvec *lines, const struct host *host)
+{
+    /* These two have neither the GPU on a PCI bus nor the nvidia module. */
+    if (is_wsl(host)) {
+        add_line(lines, "platform", "WSL");
+    } else if (is_tegra(host)) {
+        add_line(lines, "platform", "Tegra");
+    } else {
+        add_line(lines, "PCI bus", describe_bus(host));
+        add_line(lines, "kernel modules", describe_modules(host));
+        add_line(lines, "kernel log", describe_closed_log(host));
+    }
+}
+
+static void add_variable(struct strvec *lines, const char *name, const char *value)
+{
+    if (value)
+        add_line(lines, "environment", arena_printf("%s='%s'", name, value));
+}
+
+static void add_environment(struct strvec *lines, const struct host *host)
+{
+    if (host->address_limit != UNKNOWN)
+        add_line(lines, "ulimit -v", arena_printf("%" PRId64, host->address_limit / 1024));
+#define ENV(variable) add_variable(lines, #variable, host->variable);
+#include "model/records.def"
+}
+
 struct strvec describe_evidence(const struct host *host, bool with_unknown_lines)
 {
-    struct strvec lines = describe_error(host->error);
-
+    /* A deviceQuery report has no evidence, and that of a damaged snapshot would mislead. */
     if (host->from_report == 1 || host->damage)
         return (struct strvec){0};
-    add_line(
-        &lines, "library",
-        host->libcuda_path && release_text(host->cuda_version)
-            ? arena_printf("%s, for CUDA %s", host->libcuda_path, release_text(host->cuda_version))
-            : host->libcuda_path);
-    if (is_wsl(host) || is_tegra(host)) {
-        add_line(&lines, "platform", is_wsl(host) ? "WSL" : "Tegra");
-    } else {
-        add_line(&lines, "PCI bus", describe_bus(host));
-        add_line(&lines, "kernel modules",
-                 arena_printf("%s, %s",
-                              describe_module("nvidia", host->nvidia_loaded, host->module_version),
-                              describe_module("nvidia_uvm", host->uvm_loaded, NULL)));
-        add_line(&lines, "kernel log", describe_closed_log(host));
-    }
-    describe_events(host, NULL, &lines);
-    for (size_t i = 0; i < host->log_line_count && with_unknown_lines; i++)
-        add_line(&lines, "kernel log, not recognised", host->log_lines[i]->text);
+
+    struct strvec lines = describe_error(host->error);
+    add_line(&lines, "library", describe_library(host));
+    add_platform(&lines, host);
+    add_events(&lines, host, NULL);
+    if (with_unknown_lines)
+        for (size_t i = 0; i < host->log_line_count; i++)
+            add_line(&lines, "kernel log, not recognised", host->log_lines[i]->text);
     if (!is_wsl(host))
         add_line(&lines, "device nodes", describe_nodes(host));
     if (host->sysinfo_cut == 1)
         strvec_push(&lines,
                     "reading /proc, /sys and /dev did not finish, so some evidence may be missing");
-    if (host->address_limit != UNKNOWN)
-        add_line(&lines, "ulimit -v", arena_printf("%" PRId64, host->address_limit / 1024));
-#define ENV(variable)               \
-    add_line(&lines, "environment", \
-             host->variable ? arena_printf(#variable "='%s'", host->variable) : NULL);
-#include "model/records.def"
+    add_environment(&lines, host);
     return lines;
 }

@@ -230,8 +230,9 @@ void write_help(const struct output_context *output)
           "  cuprobe-health(7)      --health, the GPU tests and the record of faults\n"
           "  cuprobe-can-run(7)     whether a program or a package runs on a GPU\n"
           "  cuprobe-fleet(7)       snapshots, saved reports, --compare and --diff\n"
-          "  cuprobe-causes(7)      each cause of a failure, and its fix\n"
-          "  cuprobe-snapshot(5)    the format of a snapshot\n",
+          "  cuprobe-causes(7)      what each cause of a failure means\n"
+          "  cuprobe-snapshot(5)    the format of a snapshot\n"
+          "  cuprobe-faults(5)      the file in which faults are remembered\n",
           out);
 }
 

@@ -64,12 +64,26 @@ static struct value usual_value(const struct field *field, const struct model *m
     return vote(field, scratch, model->count, TIE_TO_FIRST).usual;
 }
 
-/* Keeps the fields whose usual value is not the same for every model, and those values. */
-static void set_side_by_side(struct comparison *comparison, struct fields fields)
+/* Keeps the field and its usual values, if those are not the same for every model. */
+static void keep_if_models_differ(struct comparison *comparison, const struct field *field,
+                                  struct value *scratch)
 {
     struct fields *kept = &comparison->side_by_side;
-    struct model **models = NULL;
-    size_t model_count = 0, most_members = 0;
+    struct model **models = comparison->models;
+    size_t row = kept->count; /* The next field overwrites this row unless it is kept. */
+    bool differs = false;
+
+    for (size_t m = 0; m < comparison->model_count; m++) {
+        models[m]->usual[row] = usual_value(field, models[m], scratch);
+        differs |= !same_value(models[m]->usual[row], models[0]->usual[row]);
+    }
+    if (differs)
+        PUSH(kept->at, kept->count) = field;
+}
+
+static void set_side_by_side(struct comparison *comparison, struct fields fields)
+{
+    size_t most_members = 0;
 
     for (size_t g = 0; g < comparison->group_count; g++)
         for (size_t m = 0; m < comparison->groups[g]->model_count; m++) {
@@ -77,26 +91,17 @@ static void set_side_by_side(struct comparison *comparison, struct fields fields
 
             model->usual = NEW(struct value, fields.count);
             most_members = MAX(most_members, model->count);
-            PUSH(models, model_count) = model;
+            PUSH(comparison->models, comparison->model_count) = model;
         }
-    if (model_count < 2)
+    if (comparison->model_count < 2)
         return;
 
     struct value *scratch = NEW(struct value, most_members);
-    for (size_t f = 0; f < fields.count; f++) {
-        const struct field *field = fields.at[f];
-        size_t row = kept->count; /* The next field overwrites this row unless it is kept. */
-        bool differs = false;
-
+    for (size_t i = 0; i < fields.count; i++) {
         /* The names head the columns, and a positional field has no one value for a model. */
-        if (field == FIELD_NAMED(name) || field->traits & TRAIT_POSITIONAL)
+        if (fields.at[i] == FIELD_NAMED(name) || fields.at[i]->traits & TRAIT_POSITIONAL)
             continue;
-        for (size_t m = 0; m < model_count; m++) {
-            models[m]->usual[row] = usual_value(field, models[m], scratch);
-            differs |= !same_value(models[m]->usual[row], models[0]->usual[row]);
-        }
-        if (differs)
-            PUSH(kept->at, kept->count) = field;
+        keep_if_models_differ(comparison, fields.at[i], scratch);
     }
 }
 

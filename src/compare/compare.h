@@ -52,8 +52,12 @@ struct comparison {
 
     struct strvec odd_hosts, failed_hosts, missing_hosts, lone_hosts, untested_hosts;
     struct strvec notes;
-    struct fields side_by_side; /* with --all, those in which the models differ */
     struct result *results;
+
+    /* With --all, these are the models of every group, and the fields in which they differ. */
+    struct model **models;
+    size_t model_count;
+    struct fields side_by_side;
 };
 
 /* --diff takes these too. */

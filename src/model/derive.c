@@ -5,17 +5,24 @@
 #include "base/str.h"
 #include "base/strbuf.h"
 
-/* UNKNOWN is negative, so it spreads through these two, as do zero and overflow. */
+/* These two give UNKNOWN for an input that is UNKNOWN, which is negative, or zero. */
 static int64_t times(int64_t a, int64_t b)
 {
     int64_t product;
 
-    return a <= 0 || b <= 0 || __builtin_mul_overflow(a, b, &product) ? UNKNOWN : product;
+    if (a <= 0 || b <= 0 || __builtin_mul_overflow(a, b, &product))
+        return UNKNOWN;
+    return product;
 }
 
 static int64_t rounded_over(int64_t a, int64_t b)
 {
-    return a <= 0 || b <= 0 ? UNKNOWN : a / b + (a % b >= b - b / 2);
+    if (a <= 0 || b <= 0)
+        return UNKNOWN;
+
+    /* Adding half of b before dividing could overflow. */
+    bool rounds_up = a % b >= b - b / 2;
+    return a / b + rounds_up;
 }
 
 struct capability gpu_capability(const struct gpu *gpu)
@@ -59,30 +66,47 @@ int64_t gpu_peak_bandwidth(const struct gpu *gpu)
 
     int64_t kilobits =
         times(attr(gpu, ATTR_MEMORY_CLOCK_RATE), attr(gpu, ATTR_GLOBAL_MEMORY_BUS_WIDTH));
+    /* Memory moves data on both edges of its clock, and a GB has 8,000,000 kilobits. */
     return rounded_over(times(2, kilobits), 8000000);
+}
+
+/* The name of an instance ends with its profile, as in "NVIDIA A100 MIG 1g.5gb". */
+static bool names_a_profile(const char *name)
+{
+    const char *mark = strstr(name, " MIG ");
+
+    return mark && is_digit(mark[strlen(" MIG ")]);
 }
 
 int64_t gpu_is_mig(const struct gpu *gpu)
 {
-    const char *profile = gpu->name ? strstr(gpu->name, " MIG ") : NULL;
-
-    if ((gpu->uuid && gpu->physical_uuid) || (profile && is_digit(profile[strlen(" MIG ")])))
+    /* Only an instance has a UUID of its own besides that of its GPU. */
+    if (gpu->uuid && gpu->physical_uuid)
         return 1;
-    return gpu->name ? 0 : UNKNOWN;
+    if (!gpu->name)
+        return UNKNOWN;
+    return names_a_profile(gpu->name);
 }
 
 const char *gpu_uuid(const struct gpu *gpu)
 {
     if (gpu->uuid)
         return arena_printf("%s-%s", gpu_is_mig(gpu) == 1 ? "MIG" : "GPU", gpu->uuid);
-    return gpu->physical_uuid ? arena_printf("GPU-%s", gpu->physical_uuid) : NULL;
+    /* An old driver has only the call that gives this one. */
+    if (gpu->physical_uuid)
+        return arena_printf("GPU-%s", gpu->physical_uuid);
+    return NULL;
 }
 
 bool list_has(const char *list, int64_t index)
 {
-    for (int64_t item; parse_digits(&list, 10, &item); skip_prefix(&list, ","))
+    int64_t item;
+
+    while (parse_digits(&list, 10, &item)) {
         if (item == index)
             return true;
+        skip_prefix(&list, ",");
+    }
     return false;
 }
 

@@ -7,6 +7,8 @@
 
 struct capability gpu_capability(const struct gpu *gpu);
 int64_t gpu_cores(const struct gpu *gpu);
+
+/* The peaks are in GFLOP/s and GB/s. */
 int64_t gpu_peak_fp32(const struct gpu *gpu);
 int64_t gpu_peak_fp64(const struct gpu *gpu);
 int64_t gpu_peak_bandwidth(const struct gpu *gpu);
@@ -14,7 +16,7 @@ int64_t gpu_peak_bandwidth(const struct gpu *gpu);
 int64_t gpu_is_mig(const struct gpu *gpu);
 const char *gpu_uuid(const struct gpu *gpu); /* with its GPU- or MIG- */
 
-/* How many attributes the GPU answered. */
+/* Returns how many attributes the GPU answered. */
 size_t count_attrs(const struct gpu *gpu);
 
 /* Whether a list such as "1,2,3" has the index. */

@@ -11,8 +11,10 @@ struct fleet_reader {
     size_t gpus, record_count;
 };
 
+/* Refuses the run, and names the file being read. Only the first reason is kept. */
 void reader_reject(struct fleet_reader *reader, const char *pattern, ...) PRINTF_LIKE(2);
 
+/* Adds an empty host to the fleet, and returns it. */
 struct host *reader_add_host(struct fleet_reader *reader, const char *name, const char *run);
 
 /* Counts the GPUs that a host has gained, and its new records of any kind. */

@@ -10,32 +10,32 @@
 
 static bool is_uuid_prefix(const char *text)
 {
-    return (skip_prefix_nocase(&text, "GPU-") || skip_prefix_nocase(&text, "MIG-")) && *text &&
-           !text[strspn(text, "0123456789abcdefABCDEF-")];
+    if (!skip_prefix_nocase(&text, "GPU-") && !skip_prefix_nocase(&text, "MIG-"))
+        return false;
+    return *text && strspn(text, "0123456789abcdefABCDEF-") == strlen(text);
 }
 
-static bool parse(const char *typed, struct selector *selector)
+/* What is no selector at all gets a negative number. */
+static struct selector parse_selector(const char *typed)
 {
     const char *minor = typed;
     char address[PCI_ADDRESS_SIZE];
 
     if (is_uuid_prefix(typed))
-        *selector = (struct selector){BY_UUID, typed, typed, 0};
-    else if (pci_address_parse(typed, address))
-        *selector = (struct selector){BY_ADDRESS, typed, arena_printf("%s", address), 0};
-    else if (skip_prefix(&minor, "/dev/nvidia"))
-        *selector = (struct selector){BY_DEVICE_FILE, typed, NULL, to_integer(minor)};
-    else
-        *selector = (struct selector){BY_INDEX, typed, NULL, to_integer(typed)};
-    return selector->number >= 0;
+        return (struct selector){BY_UUID, typed, .text = typed};
+    if (pci_address_parse(typed, address))
+        return (struct selector){BY_ADDRESS, typed, .text = arena_printf("%s", address)};
+    if (skip_prefix(&minor, "/dev/nvidia"))
+        return (struct selector){BY_DEVICE_FILE, typed, .number = to_integer(minor)};
+    return (struct selector){BY_INDEX, typed, .number = to_integer(typed)};
 }
 
 const char *selectors_parse(const char *list, struct selectors *selectors)
 {
     for (char **item = split(list, ','); *item; item++) {
-        struct selector selector;
+        struct selector selector = parse_selector(trimmed(*item));
 
-        if (!parse(trimmed(*item), &selector))
+        if (selector.number < 0)
             return arena_printf(
                 "'%s' is not an index, a UUID (GPU-...), a PCI address (0000:3b:00.0) or "
                 "a device file (/dev/nvidia0)",
@@ -45,21 +45,24 @@ const char *selectors_parse(const char *list, struct selectors *selectors)
     return NULL;
 }
 
-void query_add_selectors(struct query *query, struct selectors selectors, bool whole_host)
+void query_add_selectors(struct query *query, struct selectors selectors, bool every_gpu)
 {
     static const unsigned fetch[] = {
-        [BY_INDEX] = 0,
-        [BY_UUID] = FETCH_UUID | FETCH_NAME,
-        [BY_ADDRESS] = FETCH_ADDRESS,
-        [BY_DEVICE_FILE] = FETCH_ADDRESS | FETCH_BUS,
+        [BY_INDEX] = FETCH_CUDA,
+        [BY_UUID] = FETCH_CUDA | FETCH_UUID | FETCH_NAME, /* The name may show a MIG instance. */
+        [BY_ADDRESS] = FETCH_CUDA | FETCH_ADDRESS,
+        [BY_DEVICE_FILE] = FETCH_CUDA | FETCH_ADDRESS | FETCH_BUS,
     };
+    bool only_indexes = true;
 
     for (size_t i = 0; i < selectors.count; i++) {
-        query->fetch |= FETCH_CUDA | fetch[selectors.at[i].kind];
-        whole_host |= selectors.at[i].kind != BY_INDEX;
+        query->fetch |= fetch[selectors.at[i].kind];
+        only_indexes &= selectors.at[i].kind == BY_INDEX;
     }
-    if (whole_host || !selectors.count)
+    /* Any GPU might match a selector of another kind, so each must be asked. */
+    if (!selectors.count || !only_indexes || every_gpu)
         return;
+
     for (size_t index = 0; index < MAX_GPUS; index++)
         query->skipped_gpus[index] = true;
     for (size_t i = 0; i < selectors.count; i++)
@@ -67,24 +70,31 @@ void query_add_selectors(struct query *query, struct selectors selectors, bool w
             query->skipped_gpus[selectors.at[i].number] = false;
 }
 
-/* The UUID that starts with the prefix, or NULL. A MIG instance answers to its GPU's too. */
+static bool starts_with_nocase(const char *text, const char *prefix)
+{
+    return text && skip_prefix_nocase(&text, prefix);
+}
+
+/* Returns the subject's UUID that starts with the prefix, or NULL. */
 static const char *matching_uuid(const struct subject *subject, const char *prefix)
 {
-    const char *physical = subject->gpu ? subject->gpu->physical_uuid : NULL;
-    const char *uuids[] = {subject_uuid(subject),
-                           physical ? arena_printf("GPU-%s", physical) : NULL};
+    const char *own = subject_uuid(subject);
 
-    for (size_t i = 0; i < COUNT(uuids); i++)
-        if (uuids[i] && find_nocase(uuids[i], prefix) == uuids[i])
-            return uuids[i];
-    return NULL;
+    if (starts_with_nocase(own, prefix))
+        return own;
+    if (!subject->gpu || !subject->gpu->physical_uuid)
+        return NULL;
+
+    /* A MIG instance answers to the UUID of its whole GPU too. */
+    const char *physical = arena_printf("GPU-%s", subject->gpu->physical_uuid);
+    return starts_with_nocase(physical, prefix) ? physical : NULL;
 }
 
 static bool matches(const struct selector *selector, const struct subject *subject)
 {
     switch (selector->kind) {
     case BY_UUID:
-        return matching_uuid(subject, selector->text);
+        return matching_uuid(subject, selector->text) != NULL;
     case BY_ADDRESS:
         return streq(subject_address(subject), selector->text);
     case BY_DEVICE_FILE:
@@ -94,8 +104,26 @@ static bool matches(const struct selector *selector, const struct subject *subje
     }
 }
 
-static const char *apply(const struct selector *selector, struct subjects all, bool *taken,
-                         struct subjects *chosen)
+/* Several MIG instances of one GPU may match, but a prefix must not fit two different UUIDs. */
+static bool is_ambiguous(const struct selector *selector, const struct subject *a,
+                         const struct subject *b)
+{
+    if (selector->kind != BY_UUID)
+        return false;
+    return !streq(matching_uuid(a, selector->text), matching_uuid(b, selector->text));
+}
+
+static void choose_once(struct subjects *chosen, const struct subject *subject)
+{
+    for (size_t i = 0; i < chosen->count; i++)
+        if (chosen->at[i].index == subject->index)
+            return;
+    PUSH(chosen->at, chosen->count) = *subject;
+}
+
+/* Adds the subjects that match. Returns why that failed, or NULL. */
+static const char *apply_selector(const struct selector *selector, struct subjects all,
+                                  struct subjects *chosen)
 {
     const struct subject *found = NULL;
 
@@ -104,19 +132,18 @@ static const char *apply(const struct selector *selector, struct subjects all, b
 
         if (!matches(selector, subject))
             continue;
-        if (found && selector->kind == BY_UUID &&
-            !streq(matching_uuid(found, selector->text), matching_uuid(subject, selector->text)))
+        if (found && is_ambiguous(selector, found, subject))
             return arena_printf("'%s' starts the UUID of both GPU %d and GPU %d", selector->typed,
                                 found->index, subject->index);
         found = subject;
-        if (!taken[i])
-            chosen->at[chosen->count++] = *subject;
-        taken[i] = true;
+        choose_once(chosen, subject);
     }
-    return found ? NULL
-                 : arena_printf("no GPU matches '%s'; %s sees %s", selector->typed,
-                                all.count && !all.at->gpu ? "the kernel" : "CUDA",
-                                plural(all.count, "GPU"));
+    if (found)
+        return NULL;
+
+    bool are_cards = all.count && !all.at[0].gpu;
+    return arena_printf("no GPU matches '%s'; %s sees %s", selector->typed,
+                        are_cards ? "the kernel" : "CUDA", plural(all.count, "GPU"));
 }
 
 struct subjects list_gpus(const struct host *host)
@@ -127,27 +154,33 @@ struct subjects list_gpus(const struct host *host)
         const struct gpu *gpu = host->gpus[i];
 
         if (gpu->present)
-            all.at[all.count++] =
-                (struct subject){NULL, host, gpu, gpu_card(host, gpu), gpu->index};
+            all.at[all.count++] = (struct subject){
+                .host = host, .gpu = gpu, .card = gpu_card(host, gpu), .index = gpu->index};
     }
     return all;
 }
 
 static int address_order(const void *left, const void *right)
 {
-    const char *a = ((const struct subject *)left)->card->address,
-               *b = ((const struct subject *)right)->card->address;
+    const char *a = ((const struct subject *)left)->card->address;
+    const char *b = ((const struct subject *)right)->card->address;
 
-    return strlen(a) != strlen(b) ? ORDER(strlen(a), strlen(b)) : strcmp(a, b);
+    /* A domain may have more than four digits. */
+    if (strlen(a) != strlen(b))
+        return ORDER(strlen(a), strlen(b));
+    return strcmp(a, b);
 }
 
 struct subjects list_cards(const struct host *host)
 {
     struct subjects all = {NEW(struct subject, host->card_count), 0};
 
-    for (size_t i = 0; i < host->card_count && all.count < MAX_GPUS; i++)
+    for (size_t i = 0; i < host->card_count; i++)
         if (card_is_physical_gpu(host->cards[i]))
             all.at[all.count++] = (struct subject){.host = host, .card = host->cards[i]};
+
+    /* A file may have more cards than this, and sets of indexes have no room for them. */
+    all.count = MIN(all.count, MAX_GPUS);
     qsort(all.at, all.count, sizeof *all.at, address_order);
     for (size_t i = 0; i < all.count; i++)
         all.at[i].index = (int)i;
@@ -156,13 +189,19 @@ struct subjects list_cards(const struct host *host)
 
 const char *select_from(struct subjects all, struct selectors selectors, struct subjects *chosen)
 {
-    bool taken[MAX_GPUS] = {0};
-    const char *error = NULL;
+    if (!selectors.count) {
+        *chosen = all;
+        return NULL;
+    }
 
-    *chosen = selectors.count ? (struct subjects){NEW(struct subject, all.count), 0} : all;
-    for (size_t i = 0; i < selectors.count && !error; i++)
-        error = apply(&selectors.at[i], all, taken, chosen);
-    if (error)
-        chosen->count = 0;
-    return error;
+    *chosen = (struct subjects){0};
+    for (size_t i = 0; i < selectors.count; i++) {
+        const char *error = apply_selector(&selectors.at[i], all, chosen);
+
+        if (error) {
+            chosen->count = 0;
+            return error;
+        }
+    }
+    return NULL;
 }

@@ -12,7 +12,7 @@ struct selector {
     int64_t number;   /* the index, or the N of /dev/nvidiaN */
 };
 
-/* None at all select every GPU. */
+/* An empty list selects every GPU. */
 struct selectors {
     struct selector *at;
     size_t count;
@@ -21,16 +21,17 @@ struct selectors {
 /* Adds a list with commas. Returns what is wrong with it, or NULL. */
 const char *selectors_parse(const char *list, struct selectors *selectors);
 
-/* Asks for what matching needs, and skips the GPUs that cannot match unless whole_host. */
-void query_add_selectors(struct query *query, struct selectors selectors, bool whole_host);
+/* Asks for what matching needs, and skips the GPUs that cannot match unless every_gpu. */
+void query_add_selectors(struct query *query, struct selectors selectors, bool every_gpu);
 
 struct subjects {
     struct subject *at;
     size_t count;
 };
 
+/* These return CUDA's GPUs by index, and the physical GPUs by address. None has a verdict yet. */
 struct subjects list_gpus(const struct host *host);
-struct subjects list_cards(const struct host *host); /* physical GPUs, by address */
+struct subjects list_cards(const struct host *host);
 
 /* Chooses those that match, in the order of the selectors. Returns why that failed, or NULL. */
 const char *select_from(struct subjects all, struct selectors selectors, struct subjects *chosen);

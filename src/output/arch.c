@@ -79,10 +79,11 @@ static void add_once(struct capabilities *set, struct capability capability)
 /* Returns each capability of the selected GPUs once, from the oldest. */
 static struct capabilities list_capabilities(const struct output_context *output)
 {
+    struct rows rows = list_rows(output);
     struct capabilities set = {0};
 
-    FOR_EACH_ROW (row, output)
-        add_once(&set, subject_capability(row));
+    for (size_t i = 0; i < rows.count; i++)
+        add_once(&set, subject_capability(rows.at[i]));
     if (set.count)
         qsort(set.at, set.count, sizeof *set.at, capability_order);
     return set;
@@ -168,15 +169,18 @@ static bool is_dropped(const struct subject *row)
 struct result *arch_notes(const struct output_context *output)
 {
     struct arch_choice choice = output->arch;
+    struct rows rows = list_rows(output);
     struct capabilities dropped = {0};
     struct result *notes = NULL;
     bool has_f = false;
 
-    FOR_EACH_ROW (row, output) {
-        if (takes_f(choice, subject_capability(row)))
+    for (size_t i = 0; i < rows.count; i++) {
+        struct capability capability = subject_capability(rows.at[i]);
+
+        if (takes_f(choice, capability))
             has_f = true;
-        else if (is_dropped(row))
-            add_once(&dropped, subject_capability(row));
+        else if (is_dropped(rows.at[i]))
+            add_once(&dropped, capability);
     }
     if (has_f && choice.style->refuses_f)
         notes = result_new(OUTCOME_NOTE, "PyTorch refuses the suffix f, so it is left out");

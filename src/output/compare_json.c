@@ -1,7 +1,15 @@
 /* --compare for programs: one object for the whole fleet. */
-
 #include "compare/compare.h"
 #include "output/json_writer.h"
+
+static void put_model(struct json *json, const struct model *model, struct fields differing)
+{
+    json_open(json, NULL, '{');
+    json_text(json, "name", model->name);
+    for (size_t i = 0; i < differing.count; i++)
+        json_value(json, differing.at[i]->name, differing.at[i], model->usual[i]);
+    json_close(json, '}');
+}
 
 static void put_group(struct json *json, const struct host_group *group, struct fields differing)
 {
@@ -10,13 +18,9 @@ static void put_group(struct json *json, const struct host_group *group, struct 
     json_number(json, "gpus_per_host", (int64_t)group->usual_gpus);
     json_hosts(json, group->like);
     json_open(json, "side_by_side", '[');
-    for (size_t m = 0; m < group->model_count && differing.count; m++) {
-        json_open(json, NULL, '{');
-        json_text(json, "name", group->models[m]->name);
-        for (size_t f = 0; f < differing.count; f++)
-            json_value(json, differing.at[f]->name, differing.at[f], group->models[m]->usual[f]);
-        json_close(json, '}');
-    }
+    if (differing.count)
+        for (size_t i = 0; i < group->model_count; i++)
+            put_model(json, group->models[i], differing);
     json_close(json, ']');
     json_close(json, '}');
 }

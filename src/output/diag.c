@@ -1,3 +1,8 @@
+/*
+ * A failure or a warning starts with a headline that has its cause and fits a scheduler's reason.
+ * Its evidence and its fix follow, indented. A note is one line. Hosts that have the same result
+ * share it, so that a fleet's failures stay short.
+ */
 #include "output/diag.h"
 
 #include <stdio.h>
@@ -10,9 +15,12 @@
 #include "base/unicode.h"
 
 enum {
-    HEADLINE = 199, /* with its newline, what a scheduler takes as a reason */
-    HOSTS_IN_HEADLINE = 70,
+    LONGEST_HEADLINE = 199, /* with its newline, this is what a scheduler takes as a reason */
+    LONGEST_HOSTLIST = 70,  /* in a headline */
+    LONGEST_PROGRESS = 79,  /* a line that wrapped could not be wiped */
     WIDTH = 100,
+    INDENT = 2,
+    WRAP_INDENT = 4,
     FEW_NOTES = 6,
 };
 
@@ -25,99 +33,6 @@ bool stderr_joins_stdout(void)
     if (fstat(STDOUT_FILENO, &out) != 0 || fstat(STDERR_FILENO, &err) != 0)
         return false;
     return out.st_dev == err.st_dev && out.st_ino == err.st_ino;
-}
-
-static void write_wrapped(const char *lead, const char *text)
-{
-    char **word = split(printable(arena_printf("%s%s", lead, text)), ' ');
-    size_t column = 2 + display_width(*word);
-
-    for (fprintf(stderr, "  %s", *word++); *word; word++) {
-        bool fits = column + 1 + display_width(*word) <= WIDTH;
-
-        fprintf(stderr, "%s%s", fits ? " " : "\n    ", *word);
-        column = (fits ? column + 1 : 4) + display_width(*word);
-    }
-    fputc('\n', stderr);
-}
-
-/* A command stays on one line, so that it can be pasted. */
-static void write_fix(const char *fix)
-{
-    char **line = split(fix, '\n');
-
-    for (write_wrapped("fix: ", *line++); *line; line++)
-        fprintf(stderr, "    %s%s\n", **line == ' ' ? " " : "", printable(*line));
-}
-
-static void write_failure(const struct shared_result *shared, bool name_hosts, enum detail detail)
-{
-    bool brief = detail == DETAIL_HEADLINES;
-    const struct result *failure = shared->result;
-    const char *hosts = printable(name_hosts ? hostlist_fold(shared->hosts) : "");
-    const char *headline = printable(
-        arena_printf("cuprobe: %s%s: %s%s%s",
-                     failure->outcome == OUTCOME_WARNING ? "warning: " : "", cause_name(failure),
-                     shorten(hosts, HOSTS_IN_HEADLINE), *hosts ? ": " : "", failure->message));
-
-    fprintf(stderr, "%s\n", shorten(headline, HEADLINE));
-    if (strlen(headline) > HEADLINE && (!brief || failure->status == STATUS_USAGE))
-        write_wrapped("in full: ", failure->message);
-    if (brief)
-        return;
-    if (strlen(hosts) > HOSTS_IN_HEADLINE)
-        write_wrapped("hosts: ", hosts);
-    /* The evidence of a warning is that of its first host only. */
-    for (size_t i = 0; i < failure->evidence.count && detail != DETAIL_FIXES &&
-                       !(failure->outcome == OUTCOME_WARNING && shared->hosts.count > 1);
-         i++)
-        write_wrapped("", failure->evidence.at[i]);
-    if (failure->fix)
-        write_fix(failure->fix);
-}
-
-static void write_note(const struct shared_result *shared, bool name_hosts)
-{
-    const struct result *note = shared->result;
-    struct strvec parts = {0};
-
-    if (name_hosts)
-        strvec_push(&parts, hostlist_fold(shared->hosts));
-    if (note->check)
-        strvec_push(&parts, note->check);
-    if (note->subject)
-        strvec_push(&parts, shared->has_other_subjects
-                                ? arena_printf("%s and others", note->subject)
-                                : note->subject);
-    strvec_push(&parts, note->message);
-    fprintf(stderr, "cuprobe: note: %s\n", printable(strvec_join(parts, ": ")));
-}
-
-void write_results(const struct verdicts *verdicts, enum detail detail)
-{
-    struct map shown = {0};
-    size_t notes = 0;
-
-    for (const struct shared_result *shared = group_results(verdicts); shared;
-         shared = shared->next) {
-        const struct result *result = shared->result;
-        bool name_hosts = verdicts->count > 1 && shared->hosts.count;
-
-        if (result->outcome != OUTCOME_NOTE) {
-            const char *kind =
-                arena_printf("%d %d %s", result->outcome, result->action, cause_name(result));
-            void **first = map_slot(&shown, kind, strlen(kind));
-
-            if (!*first || detail != DETAIL_FIXES || !name_hosts)
-                write_failure(shared, name_hosts, detail);
-            *first = &shown;
-        } else if ((detail != DETAIL_NO_HOST_NOTES || !shared->hosts.count) &&
-                   (detail != DETAIL_FIXES || notes++ < FEW_NOTES)) {
-            write_note(shared, name_hosts);
-        }
-    }
-    if (notes > FEW_NOTES)
-        fprintf(stderr, "cuprobe: note: and %zu more; --json has them all\n", notes - FEW_NOTES);
 }
 
 void write_remark(const char *kind, const char *text)
@@ -133,7 +48,166 @@ void write_remarks(const char *kind, struct strvec texts)
 
 void write_progress(const char *text)
 {
-    /* A line that wrapped could not be wiped. */
-    fprintf(stderr, "\r\033[K%s", text ? shorten(text, 79) : "");
+    fprintf(stderr, "\r\033[K%s", text ? shorten(text, LONGEST_PROGRESS) : "");
     fflush(stderr);
+}
+
+static void write_wrapped(const char *lead, const char *text)
+{
+    char **words = split(printable(arena_printf("%s%s", lead, text)), ' ');
+    size_t column = INDENT + display_width(words[0]);
+
+    fprintf(stderr, "%*s%s", INDENT, "", words[0]);
+    for (char **word = words + 1; *word; word++) {
+        size_t width = display_width(*word);
+
+        if (column + 1 + width <= WIDTH) {
+            fprintf(stderr, " %s", *word);
+            column += 1 + width;
+        } else {
+            fprintf(stderr, "\n%*s%s", WRAP_INDENT, "", *word);
+            column = WRAP_INDENT + width;
+        }
+    }
+    fputc('\n', stderr);
+}
+
+/* Only the first line is wrapped, so that the commands below it can be pasted. */
+static void write_fix(const char *fix)
+{
+    char **lines = split(fix, '\n');
+
+    write_wrapped("fix: ", lines[0]);
+    for (char **line = lines + 1; *line; line++) {
+        bool is_command = **line == ' ';
+
+        fprintf(stderr, "%*s%s\n", is_command ? WRAP_INDENT + 1 : WRAP_INDENT, "",
+                printable(*line));
+    }
+}
+
+static void write_headline(const struct result *failure, const char *hostlist, enum detail detail)
+{
+    struct strvec parts = {0};
+
+    strvec_push(&parts, "cuprobe");
+    if (failure->outcome == OUTCOME_WARNING)
+        strvec_push(&parts, "warning");
+    strvec_push(&parts, cause_name(failure));
+    if (hostlist)
+        strvec_push(&parts, shorten(hostlist, LONGEST_HOSTLIST));
+    strvec_push(&parts, failure->message);
+
+    const char *headline = printable(strvec_join(parts, ": "));
+    fprintf(stderr, "%s\n", shorten(headline, LONGEST_HEADLINE));
+
+    /* The view that lists failures has their whole messages, but not those about bad input. */
+    bool is_in_output = detail == DETAIL_HEADLINES && failure->status != STATUS_USAGE;
+    if (strlen(headline) > LONGEST_HEADLINE && !is_in_output)
+        write_wrapped("in full: ", failure->message);
+}
+
+static bool shows_evidence(const struct shared_result *shared, enum detail detail)
+{
+    if (detail == DETAIL_FIXES)
+        return false;
+    /* Hosts share a warning whatever their evidence, so this would be that of the first only. */
+    return shared->result->outcome != OUTCOME_WARNING || shared->hosts.count <= 1;
+}
+
+/* It writes a warning too. The hostlist is NULL where there is no need to name hosts. */
+static void write_failure(const struct shared_result *shared, const char *hostlist,
+                          enum detail detail)
+{
+    const struct result *failure = shared->result;
+
+    write_headline(failure, hostlist, detail);
+    if (detail == DETAIL_HEADLINES)
+        return;
+    if (hostlist && strlen(hostlist) > LONGEST_HOSTLIST)
+        write_wrapped("hosts: ", hostlist);
+    if (shows_evidence(shared, detail))
+        for (size_t i = 0; i < failure->evidence.count; i++)
+            write_wrapped("", failure->evidence.at[i]);
+    if (failure->fix)
+        write_fix(failure->fix);
+}
+
+static void write_note(const struct shared_result *shared, const char *hostlist)
+{
+    const struct result *note = shared->result;
+    struct strvec parts = {0};
+
+    if (hostlist)
+        strvec_push(&parts, hostlist);
+    if (note->check)
+        strvec_push(&parts, note->check);
+    if (note->subject && shared->has_other_subjects)
+        strvec_push(&parts, arena_printf("%s and others", note->subject));
+    else if (note->subject)
+        strvec_push(&parts, note->subject);
+    strvec_push(&parts, note->message);
+    write_remark("note: ", strvec_join(parts, ": "));
+}
+
+/* Returns NULL for a result of the whole run, and where there is only one host. */
+static const char *hostlist_of(const struct shared_result *shared, const struct verdicts *verdicts)
+{
+    if (verdicts->count <= 1 || !shared->hosts.count)
+        return NULL;
+    return printable(hostlist_fold(shared->hosts));
+}
+
+/* Failures are of one kind if they have the same cause and call for the same. */
+static bool is_first_of_its_kind(struct map *kinds, const struct result *failure)
+{
+    const uintptr_t kind[] = {(uintptr_t)failure->cause, failure->outcome, failure->action};
+    size_t count = kinds->count;
+
+    map_slot(kinds, kind, sizeof kind);
+    return kinds->count > count;
+}
+
+static void write_failures(const struct shared_result *list, const struct verdicts *verdicts,
+                           enum detail detail)
+{
+    struct map kinds = {0};
+
+    for (const struct shared_result *shared = list; shared; shared = shared->next) {
+        if (shared->result->outcome == OUTCOME_NOTE)
+            continue;
+
+        bool is_first = is_first_of_its_kind(&kinds, shared->result);
+        /* The output lists the failures of hosts, but not those of the whole run. */
+        if (detail == DETAIL_FIXES && !is_first && shared->hosts.count)
+            continue;
+        write_failure(shared, hostlist_of(shared, verdicts), detail);
+    }
+}
+
+static void write_notes(const struct shared_result *list, const struct verdicts *verdicts,
+                        enum detail detail)
+{
+    size_t most = detail == DETAIL_FIXES ? FEW_NOTES : SIZE_MAX;
+    size_t count = 0;
+
+    for (const struct shared_result *shared = list; shared; shared = shared->next) {
+        if (shared->result->outcome != OUTCOME_NOTE)
+            continue;
+        if (detail == DETAIL_NO_HOST_NOTES && shared->hosts.count)
+            continue;
+        count++;
+        if (count <= most)
+            write_note(shared, hostlist_of(shared, verdicts));
+    }
+    if (count > most)
+        write_remark("note: ", arena_printf("and %zu more; --json has them all", count - most));
+}
+
+void write_results(const struct verdicts *verdicts, enum detail detail)
+{
+    const struct shared_result *list = group_results(verdicts);
+
+    write_failures(list, verdicts, detail);
+    write_notes(list, verdicts, detail);
 }

@@ -11,30 +11,28 @@ static const char *const kinds[] = {[CHANGE_LOST] = "lost",
                                     [CHANGE_SWAPPED] = "swapped",
                                     [CHANGE_VALUE] = "value"};
 
-static struct grid changes(const struct difference *found)
+static void add_change(struct grid *grid, const struct change *change)
+{
+    struct contrast values = contrast(change->field, change->before, change->after);
+    const char *what = change->kind == CHANGE_VALUE ? change->field->name : kinds[change->kind];
+
+    grid_text(grid, STYLE_BAD, hostlist_fold(change->hosts));
+    grid_text(grid, STYLE_PLAIN, or_else(change->address, or_else(change->gpus, "-")));
+    grid_text(grid, STYLE_PLAIN, what);
+    grid_text(grid, STYLE_PLAIN, change->kind == CHANGE_NEW ? "-" : values.first);
+    grid_text(grid, STYLE_PLAIN, change->kind == CHANGE_LOST ? "-" : values.second);
+}
+
+static struct grid change_grid(const struct difference *found)
 {
     static const char *const titles[] = {"HOSTS", "GPU", "CHANGE", "BEFORE", "AFTER"};
     struct grid grid = {.columns = COUNT(titles), .indent = 2};
 
-    for (size_t i = 0; i < COUNT(titles) && found->change_count; i++)
-        grid_text(&grid, STYLE_HEAD, titles[i]);
-    for (size_t i = 0; i < found->change_count; i++) {
-        const struct change *change = found->changes[i];
-        const struct field *field = change->field;
-        const char *(*words)(const struct field *, struct value) =
-            streq(value_short(field, change->before), value_short(field, change->after))
-                ? value_long
-                : value_short;
-
-        grid_text(&grid, STYLE_BAD, hostlist_fold(change->hosts));
-        grid_text(&grid, STYLE_PLAIN, or_else(change->address, or_else(change->gpus, "-")));
-        grid_text(&grid, STYLE_PLAIN,
-                  change->kind == CHANGE_VALUE ? field->name : kinds[change->kind]);
-        grid_text(&grid, STYLE_PLAIN,
-                  change->kind == CHANGE_NEW ? "-" : words(field, change->before));
-        grid_text(&grid, STYLE_PLAIN,
-                  change->kind == CHANGE_LOST ? "-" : words(field, change->after));
-    }
+    if (!found->change_count)
+        return grid;
+    grid_titles(&grid, titles);
+    for (size_t i = 0; i < found->change_count; i++)
+        add_change(&grid, found->changes[i]);
     return grid;
 }
 
@@ -49,9 +47,22 @@ void write_diff_text(const struct output_context *output)
     if (found->new_hosts.count)
         fprintf(output->out, ", %zu new", found->new_hosts.count);
     fputc('\n', output->out);
-    write_section(output, "Changed", changes(found));
+    write_section(output, "Changed", change_grid(found));
     write_section(output, "Missing", hostlist_grid(found->missing_hosts, STYLE_BAD));
     write_section(output, "New", hostlist_grid(found->new_hosts, STYLE_WARN));
+}
+
+static void put_change(struct json *json, const struct change *change)
+{
+    json_open(json, NULL, '{');
+    json_hosts(json, change->hosts);
+    json_text(json, "change", kinds[change->kind]);
+    json_text(json, "field", change->field->name);
+    json_text(json, "pci_address", change->address);
+    json_text(json, "gpus", change->gpus);
+    json_value(json, "before", change->field, change->before);
+    json_value(json, "after", change->field, change->after);
+    json_close(json, '}');
 }
 
 void write_diff_json(const struct output_context *output)
@@ -60,19 +71,8 @@ void write_diff_json(const struct output_context *output)
     struct json json = json_open_run(output);
 
     json_open(&json, "changes", '[');
-    for (size_t i = 0; i < found->change_count; i++) {
-        const struct change *change = found->changes[i];
-
-        json_open(&json, NULL, '{');
-        json_hosts(&json, change->hosts);
-        json_text(&json, "change", kinds[change->kind]);
-        json_text(&json, "field", change->field->name);
-        json_text(&json, "pci_address", change->address);
-        json_text(&json, "gpus", change->gpus);
-        json_value(&json, "before", change->field, change->before);
-        json_value(&json, "after", change->field, change->after);
-        json_close(&json, '}');
-    }
+    for (size_t i = 0; i < found->change_count; i++)
+        put_change(&json, found->changes[i]);
     json_close(&json, ']');
     json_texts(&json, "missing", found->missing_hosts);
     json_texts(&json, "new", found->new_hosts);

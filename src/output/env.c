@@ -7,16 +7,16 @@
 static void assign(FILE *out, const struct subject *subject, const char *name, const char *text)
 {
     fputs("CUPROBE_", out);
-    if (subject->card)
+    if (!is_host(subject))
         fprintf(out, "%d_", subject->index);
-    while (*name)
-        fputc(upper(*name++), out);
-    fputs("='", out);
-    for (text = printable(or_else(text, "")); *text; text++)
+    fprintf(out, "%s='", in_capitals(name));
+    for (text = printable(or_else(text, "")); *text; text++) {
+        /* Nothing escapes an apostrophe within quotes, so they end before it and start again. */
         if (*text == '\'')
             fputs("'\\''", out);
         else
             fputc(*text, out);
+    }
     fputs("'\n", out);
 }
 
@@ -26,7 +26,7 @@ static void assign_fields(const struct output_context *output, const struct subj
         const struct field *field = output->fields.at[i];
         struct digits digits;
 
-        if (is_host_field(field) == !subject->card)
+        if (is_own_field(field, subject))
             assign(output->out, subject, field->name,
                    value_plain(field, field_value(field, subject), &digits));
     }

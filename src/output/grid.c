@@ -4,9 +4,12 @@
 #include "base/hostlist.h"
 #include "base/str.h"
 #include "base/unicode.h"
+#include "model/stages.h"
 
 /* A longer cell overflows its column rather than push every other row's along. */
 enum { WIDEST_COLUMN = 60 };
+
+enum { COLUMN_GAP = 2 };
 
 void grid_add(struct grid *grid, struct cell cell)
 {
@@ -17,6 +20,17 @@ void grid_add(struct grid *grid, struct cell cell)
 void grid_text(struct grid *grid, enum style style, const char *text)
 {
     grid_add(grid, (struct cell){text, style, false});
+}
+
+void grid_right(struct grid *grid, enum style style, const char *text)
+{
+    grid_add(grid, (struct cell){text, style, true});
+}
+
+void grid_titles(struct grid *grid, const char *const titles[])
+{
+    for (size_t i = 0; i < grid->columns; i++)
+        grid_text(grid, STYLE_HEAD, titles[i]);
 }
 
 void write_styled(const struct output_context *output, enum style style, const char *text)
@@ -33,45 +47,85 @@ void write_styled(const struct output_context *output, enum style style, const c
         fputs(printable(text), output->out);
 }
 
-void grid_write(const struct output_context *output, const struct grid *grid)
+void write_heading(const struct output_context *output, const char *text)
+{
+    write_styled(output, STYLE_HEAD, text);
+    fputc('\n', output->out);
+}
+
+static const size_t *column_widths(const struct grid *grid)
 {
     size_t *widths = NEW(size_t, grid->columns);
 
     for (size_t i = 0; i < grid->count; i++) {
+        size_t column = i % grid->columns;
         size_t width = display_width(grid->cells[i].text);
 
-        if (width <= WIDEST_COLUMN && width > widths[i % grid->columns])
-            widths[i % grid->columns] = width;
+        if (width <= WIDEST_COLUMN)
+            widths[column] = MAX(widths[column], width);
     }
-    for (size_t first = 0; first < grid->count; first += grid->columns) {
-        const struct cell *row = grid->cells + first;
-        int owed = grid->indent; /* spaces wait for text to follow them, so that none trail */
+    return widths;
+}
 
-        for (size_t i = 0; i < grid->columns; i++) {
-            size_t width = display_width(row[i].text);
-            int slack = (int)(MAX(widths[i], width) - width);
+static void write_row(const struct output_context *output, const struct grid *grid,
+                      const struct cell *cells, const size_t *widths)
+{
+    int spaces = grid->indent; /* They wait for text to follow them, so that none end a line. */
 
-            owed += row[i].to_right ? slack : 0;
-            if (*row[i].text) {
-                fprintf(output->out, "%*s", owed, "");
-                write_styled(output, row[i].style, row[i].text);
-                owed = 0;
-            }
-            owed += 2 + (row[i].to_right ? 0 : slack);
+    for (size_t i = 0; i < grid->columns; i++) {
+        size_t width = display_width(cells[i].text);
+        int padding = width < widths[i] ? (int)(widths[i] - width) : 0;
+
+        if (cells[i].to_right)
+            spaces += padding;
+        if (*cells[i].text) {
+            fprintf(output->out, "%*s", spaces, "");
+            write_styled(output, cells[i].style, cells[i].text);
+            spaces = 0;
         }
-        fputc('\n', output->out);
+        if (!cells[i].to_right)
+            spaces += padding;
+        spaces += COLUMN_GAP;
+    }
+    fputc('\n', output->out);
+}
+
+void grid_write(const struct output_context *output, const struct grid *grid)
+{
+    const size_t *widths = column_widths(grid);
+
+    for (size_t first = 0; first < grid->count; first += grid->columns)
+        write_row(output, grid, &grid->cells[first], widths);
+}
+
+static enum style test_style(const struct gpu *gpu)
+{
+    switch (test_result(gpu)) {
+    case TEST_PASS:
+        return STYLE_GOOD;
+    case TEST_BUSY:
+        return STYLE_WARN;
+    default:
+        return STYLE_BAD;
     }
 }
 
-enum style value_style(const struct field *field, struct value value)
+static enum style status_style(const struct verdict *verdict)
 {
-    if (!is_known(value))
-        return STYLE_FAINT;
-    if (field != FIELD_NAMED(test) && field != FIELD_NAMED(status))
-        return STYLE_PLAIN;
-    if (streq(value.text, "pass") || streq(value.text, "ok"))
+    if (!host_failure(verdict))
         return STYLE_GOOD;
-    return find_nocase(value.text, "busy") ? STYLE_WARN : STYLE_BAD;
+    return host_is_sound(verdict) ? STYLE_WARN : STYLE_BAD;
+}
+
+enum style field_style(const struct field *field, const struct subject *subject)
+{
+    if (!is_known(field_value(field, subject)))
+        return STYLE_FAINT;
+    if (field == FIELD_NAMED(test))
+        return test_style(subject->gpu);
+    if (field == FIELD_NAMED(status))
+        return status_style(subject->verdict);
+    return STYLE_PLAIN;
 }
 
 void write_section(const struct output_context *output, const char *title, struct grid grid)
@@ -79,8 +133,7 @@ void write_section(const struct output_context *output, const char *title, struc
     if (!grid.count)
         return;
     fputc('\n', output->out);
-    write_styled(output, STYLE_HEAD, title);
-    fputc('\n', output->out);
+    write_heading(output, title);
     grid_write(output, &grid);
 }
 

@@ -24,59 +24,64 @@ static const char *const headings[GROUP_COUNT] = {
     [GROUP_UNNAMED] = "Attributes newer than this cuprobe",
 };
 
-static const char *beside_peak(const struct field *field, const struct subject *subject)
+/* A measured rate is shown beside its peak, where both are known. */
+static const char *value_text(const struct field *field, const struct subject *subject)
 {
-    const struct field *peak_field = &own_fields[field->peak];
-    struct value rate = field_value(field, subject), peak = field_value(peak_field, subject);
+    struct value value = field_value(field, subject);
 
-    if (!is_known(rate) || peak.number <= 0)
-        return value_long(field, rate);
-    return arena_printf("%s, %.1f%% of the peak of %s", value_long(field, rate),
-                        10 * (double)rate.number / (double)peak.number,
+    if (!field->peak || !is_known(value))
+        return value_long(field, value);
+
+    const struct field *peak_field = &own_fields[field->peak];
+    struct value peak = field_value(peak_field, subject);
+    if (peak.number <= 0)
+        return value_long(field, value);
+
+    /* The rate is in tenths of the peak's unit. */
+    double percent = 10 * (double)value.number / (double)peak.number;
+    return arena_printf("%s, %.1f%% of the peak of %s", value_long(field, value), percent,
                         value_long(peak_field, peak));
 }
 
-static struct grid gather(const struct output_context *output, enum group group,
-                          const struct subject *subject)
+static struct grid group_grid(struct fields fields, enum group group, const struct subject *subject)
 {
-    struct grid grid = {.columns = 2, .indent = subject->card ? 4 : 2};
+    struct grid grid = {.columns = 2, .indent = is_host(subject) ? 2 : 4};
 
-    for (size_t i = 0; i < output->fields.count; i++) {
-        const struct field *field = output->fields.at[i];
+    for (size_t i = 0; i < fields.count; i++) {
+        const struct field *field = fields.at[i];
 
         if (field->group != group)
             continue;
-
-        struct value value = field_value(field, subject);
         grid_text(&grid, STYLE_PLAIN, field->name);
-        grid_text(&grid, value_style(field, value),
-                  field->peak ? beside_peak(field, subject) : value_long(field, value));
+        grid_text(&grid, field_style(field, subject), value_text(field, subject));
     }
     return grid;
 }
 
-static void write_title(const struct output_context *output, const char *title, bool *is_first)
+/* Writes an empty line before each part but the first. */
+static void separate(const struct output_context *output, bool *is_first)
 {
-    fputs(*is_first ? "" : "\n", output->out);
-    write_styled(output, STYLE_HEAD, title);
-    fputc('\n', output->out);
+    if (!*is_first)
+        fputc('\n', output->out);
     *is_first = false;
 }
 
 static void write_gpu(const struct output_context *output, const struct subject *subject)
 {
-    const char *gap = "";
+    const char *name = or_else(field_value(FIELD_NAMED(name), subject).text, UNAVAILABLE);
+    bool is_first = true;
 
+    write_heading(output,
+                  arena_printf("%s %d: %s", subject->gpu ? "GPU" : "Card", subject->index, name));
     for (enum group group = GROUP_HOST + 1; group < GROUP_COUNT; group++) {
-        struct grid grid = gather(output, group, subject);
+        struct grid grid = group_grid(output->fields, group, subject);
 
         if (!grid.count)
             continue;
-        fprintf(output->out, "%s  ", gap);
-        write_styled(output, STYLE_HEAD, headings[group]);
-        fputc('\n', output->out);
+        separate(output, &is_first);
+        fputs("  ", output->out);
+        write_heading(output, headings[group]);
         grid_write(output, &grid);
-        gap = "\n";
     }
 }
 
@@ -87,20 +92,16 @@ void write_groups(const struct output_context *output)
     for (size_t i = 0; i < output->verdicts->count; i++) {
         const struct verdict *verdict = &output->verdicts->hosts[i];
         struct arena mark = arena_mark();
-        struct grid grid = gather(output, GROUP_HOST, &verdict->self);
+        struct grid of_host = group_grid(output->fields, GROUP_HOST, &verdict->self);
 
-        if (grid.count)
-            write_title(output, arena_printf("Host %s", verdict->label), &is_first);
-        grid_write(output, &grid);
+        if (of_host.count) {
+            separate(output, &is_first);
+            write_heading(output, arena_printf("Host %s", verdict->label));
+            grid_write(output, &of_host);
+        }
         for (size_t j = 0; j < verdict->selected_count; j++) {
-            const struct subject *subject = &verdict->selected[j];
-
-            write_title(
-                output,
-                arena_printf("%s %d: %s", subject->gpu ? "GPU" : "Card", subject->index,
-                             or_else(field_value(FIELD_NAMED(name), subject).text, UNAVAILABLE)),
-                &is_first);
-            write_gpu(output, subject);
+            separate(output, &is_first);
+            write_gpu(output, &verdict->selected[j]);
         }
         arena_rewind(mark);
     }

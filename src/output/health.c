@@ -8,19 +8,50 @@
 #include "fields/value.h"
 #include "output/grid.h"
 
-/* The groups share so many lines for their different failures, so that they fit a screen. */
+/* The sections of a fleet share this many lines, so that they fit a screen. */
 enum { FAILURE_LINES = 24 };
+
+/* Hosts that share a text: the title of a section, or one of its lines. */
+struct host_set {
+    const char *text;
+    enum style style;
+    struct strvec hosts;
+    struct host_sets *lines; /* of a section */
+};
+
+/* The sets stay in the order in which their texts first came. */
+struct host_sets {
+    struct host_set **at;
+    size_t count;
+    struct map by_text;
+};
+
+/* A test that could not run has not failed, although JSON and the exit status report it. */
+static bool is_busy(const struct result *result)
+{
+    return result->outcome == OUTCOME_FAIL && result->status == STATUS_BUSY;
+}
+
+static const char *outcome_word(const struct result *result)
+{
+    return is_busy(result) ? "busy" : outcome_name(result->outcome);
+}
+
+static enum style outcome_style(const struct result *result)
+{
+    if (result->outcome == OUTCOME_PASS)
+        return STYLE_GOOD;
+    if (result->outcome == OUTCOME_FAIL && !is_busy(result))
+        return STYLE_BAD;
+    return STYLE_WARN;
+}
 
 static void write_checks(const struct output_context *output, const struct verdict *verdict)
 {
     struct grid grid = {.columns = 4};
 
     for (const struct result *result = verdict->results; result; result = result->next) {
-        grid_text(&grid,
-                  result->outcome == OUTCOME_PASS   ? STYLE_GOOD
-                  : result->outcome == OUTCOME_FAIL ? STYLE_BAD
-                                                    : STYLE_WARN,
-                  outcome_name(result->outcome));
+        grid_text(&grid, outcome_style(result), outcome_word(result));
         grid_text(&grid, STYLE_PLAIN, check_name(verdict, result));
         grid_text(&grid, STYLE_PLAIN, or_else(result->subject, ""));
         grid_text(&grid, STYLE_PLAIN, or_else(result->finding, result->message));
@@ -28,78 +59,82 @@ static void write_checks(const struct output_context *output, const struct verdi
     grid_write(output, &grid);
 }
 
-/* Zero has none. The keys stay in the order in which they came. */
-struct hosts_by_key {
-    struct map map;
-    struct strvec keys;
-};
-
-struct failed_hosts {
-    struct strvec hosts;
-    struct hosts_by_key messages;
-};
-
-static struct failed_hosts *hosts_of(const struct hosts_by_key *groups, const char *key)
+static struct host_set *add_host(struct host_sets *sets, const char *text, const char *host)
 {
-    return map_get(&groups->map, key, strlen(key));
-}
+    void **slot = map_slot(&sets->by_text, text, strlen(text));
+    struct host_set *set = *slot;
 
-static struct failed_hosts *add_host(struct hosts_by_key *groups, const char *key, const char *host)
-{
-    if (!hosts_of(groups, key)) {
-        *map_slot(&groups->map, key, strlen(key)) = NEW(struct failed_hosts, 1);
-        strvec_push(&groups->keys, key);
+    if (!set) {
+        set = *slot = NEW(struct host_set, 1);
+        set->text = text;
+        PUSH(sets->at, sets->count) = set;
     }
-    strvec_push(&hosts_of(groups, key)->hosts, host);
-    return hosts_of(groups, key);
+    strvec_push(&set->hosts, host);
+    return set;
 }
 
-static void write_group(const struct output_context *output, const char *title,
-                        const struct failed_hosts *group, size_t lines)
+/* The host's gravest failure decides its section, and each of its failures is a line there. */
+static void add_failed_host(struct host_sets *sections, const struct verdict *verdict)
 {
-    struct strvec messages = group->messages.keys;
+    const struct result *gravest = gravest_failure(verdict->results);
+    const char *title =
+        arena_printf("%s  %s, action %s", outcome_word(gravest), cause_name(gravest),
+                     or_else(host_action(verdict), UNAVAILABLE));
+    struct host_set *section = add_host(sections, title, verdict->label);
+
+    if (!section->lines)
+        section->lines = NEW(struct host_sets, 1);
+    for (const struct result *result = verdict->results; result; result = result->next) {
+        if (result->outcome != OUTCOME_FAIL)
+            continue;
+
+        struct host_set *line = add_host(section->lines, result->message, verdict->label);
+        line->style = outcome_style(result);
+    }
+}
+
+static void write_passed(const struct output_context *output, struct strvec passed)
+{
+    write_styled(output, passed.count ? STYLE_GOOD : STYLE_PLAIN, "pass");
+    fprintf(output->out, "  %zu of %s", passed.count, plural(output->verdicts->count, "host"));
+    if (passed.count)
+        write_styled(output, STYLE_PLAIN, arena_printf(": %s", hostlist_fold(passed)));
+    fputc('\n', output->out);
+}
+
+static void write_failed(const struct output_context *output, const struct host_set *section,
+                         size_t most_lines)
+{
+    const struct host_sets *lines = section->lines;
+    size_t shown = MIN(lines->count, most_lines);
     struct grid grid = {.columns = 2, .indent = 2};
 
-    for (size_t i = 0; i < MIN(messages.count, lines); i++) {
-        grid_text(&grid, STYLE_BAD,
-                  hostlist_fold(hosts_of(&group->messages, messages.at[i])->hosts));
-        grid_text(&grid, STYLE_PLAIN, messages.at[i]);
+    for (size_t i = 0; i < shown; i++) {
+        grid_text(&grid, lines->at[i]->style, hostlist_fold(lines->at[i]->hosts));
+        grid_text(&grid, STYLE_PLAIN, lines->at[i]->text);
     }
-    write_section(output, arena_printf("%s: %s", title, hostlist_fold(group->hosts)), grid);
-    if (messages.count > lines)
-        fprintf(output->out, "  and %zu more; --json has them all\n", messages.count - lines);
+    write_section(output, arena_printf("%s: %s", section->text, hostlist_fold(section->hosts)),
+                  grid);
+    if (lines->count > shown)
+        fprintf(output->out, "  and %zu more; --json has them all\n", lines->count - shown);
 }
 
 static void write_fleet(const struct output_context *output)
 {
-    const struct verdicts *verdicts = output->verdicts;
-    struct hosts_by_key groups = {0};
+    struct host_sets sections = {0};
     struct strvec passed = {0};
 
-    for (size_t i = 0; i < verdicts->count; i++) {
-        const struct verdict *verdict = verdicts->sorted[i];
-        const struct result *failure = gravest_failure(verdict->results);
+    for (size_t i = 0; i < output->verdicts->count; i++) {
+        const struct verdict *verdict = output->verdicts->sorted[i];
 
-        if (!failure) {
+        if (gravest_failure(verdict->results))
+            add_failed_host(&sections, verdict);
+        else
             strvec_push(&passed, verdict->label);
-            continue;
-        }
-
-        const char *title = arena_printf("fail  %s, action %s", cause_name(failure),
-                                         or_else(host_action(verdict), UNAVAILABLE));
-        struct failed_hosts *group = add_host(&groups, title, verdict->label);
-        for (const struct result *result = verdict->results; result; result = result->next)
-            if (result->outcome == OUTCOME_FAIL)
-                add_host(&group->messages, result->message, verdict->label);
     }
-    write_styled(output, passed.count ? STYLE_GOOD : STYLE_PLAIN, "pass");
-    fprintf(output->out, "  %zu of %s%s", passed.count, plural(verdicts->count, "host"),
-            passed.count ? ": " : "");
-    write_styled(output, STYLE_PLAIN, hostlist_fold(passed));
-    fputc('\n', output->out);
-    for (size_t i = 0; i < groups.keys.count; i++)
-        write_group(output, groups.keys.at[i], hosts_of(&groups, groups.keys.at[i]),
-                    MAX(FAILURE_LINES / groups.keys.count, 1));
+    write_passed(output, passed);
+    for (size_t i = 0; i < sections.count; i++)
+        write_failed(output, sections.at[i], MAX(FAILURE_LINES / sections.count, 1));
 }
 
 void write_health(const struct output_context *output)

@@ -8,7 +8,7 @@
 /* Control characters are escaped even where JSON allows them. Invalid bytes read as \xNN. */
 static void put_string(FILE *out, const char *text)
 {
-    const char *plain = text;
+    const char *unwritten = text; /* Characters that need no escape are written in runs. */
 
     fputc('"', out);
     while (*text) {
@@ -19,17 +19,23 @@ static void put_string(FILE *out, const char *text)
             text += length;
             continue;
         }
-        fwrite(plain, 1, (size_t)(text - plain), out);
+        fwrite(unwritten, 1, (size_t)(text - unwritten), out);
         if (!length)
             fprintf(out, "\\\\x%02x", (unsigned char)*text);
         else if (is_control(point))
             fprintf(out, "\\u%04" PRIx32, point);
         else
             fprintf(out, "\\%c", *text);
-        plain = text += MAX(length, 1);
+        text += MAX(length, 1);
+        unwritten = text;
     }
-    fputs(plain, out);
+    fputs(unwritten, out);
     fputc('"', out);
+}
+
+struct json json_start(const struct output_context *output)
+{
+    return (struct json){.out = output->out, .indented = output->terminal};
 }
 
 static void new_line(const struct json *json)
@@ -73,7 +79,7 @@ void json_close(struct json *json, char bracket)
 void json_literal(struct json *json, const char *key, const char *literal)
 {
     begin_item(json, key);
-    fputs(literal ? literal : "null", json->out);
+    fputs(or_else(literal, "null"), json->out);
 }
 
 void json_text(struct json *json, const char *key, const char *text)
@@ -103,9 +109,13 @@ void json_texts(struct json *json, const char *key, struct strvec texts)
 /* A list comes from a file, so it is read as numbers and never copied out as syntax. */
 static void json_list(struct json *json, const char *key, const char *list)
 {
+    int64_t item;
+
     json_open(json, key, '[');
-    for (int64_t item; parse_digits(&list, 10, &item); skip_prefix(&list, ","))
+    while (parse_digits(&list, 10, &item)) {
         json_number(json, NULL, item);
+        skip_prefix(&list, ",");
+    }
     json_close(json, ']');
 }
 
@@ -121,16 +131,23 @@ void json_value(struct json *json, const char *key, const struct field *field, s
         json_text(json, key, value.text);
 }
 
+/* Returns the cause of the run's gravest failure, or "ok". */
+static const char *run_status(const struct verdicts *verdicts)
+{
+    const struct shared_result *gravest = group_results(verdicts);
+
+    if (!gravest || gravest->result->outcome != OUTCOME_FAIL)
+        return "ok";
+    return cause_name(gravest->result);
+}
+
 struct json json_open_run(const struct output_context *output)
 {
-    struct json json = {.out = output->out, .indented = output->terminal};
-    const struct shared_result *gravest = group_results(output->verdicts);
+    struct json json = json_start(output);
 
     json_open(&json, NULL, '{');
     json_number(&json, "schema", JSON_SCHEMA);
-    json_text(&json, "status",
-              gravest && gravest->result->outcome == OUTCOME_FAIL ? cause_name(gravest->result)
-                                                                  : "ok");
+    json_text(&json, "status", run_status(output->verdicts));
     json_number(&json, "host_count", (int64_t)output->verdicts->count);
     return json;
 }

@@ -10,8 +10,10 @@ struct json {
     FILE *out;
     bool indented;
     int depth;
-    bool has_item; /* the innermost object or array does */
+    bool has_item; /* the innermost object or array has one, so the next needs a comma */
 };
+
+struct json json_start(const struct output_context *output);
 
 /* Each key is NULL inside an array. Closing the outermost value ends the line. */
 void json_open(struct json *json, const char *key, char bracket);

@@ -1,3 +1,8 @@
+/*
+ * A regular file is replaced: the output goes to a temporary file beside it, which then takes its
+ * owner, its mode and its name. Anything else, such as a FIFO or a device, is written in place.
+ * Both can block, so an alarm ends the program at the deadline.
+ */
 #include "output/outfile.h"
 
 #include <errno.h>
@@ -17,7 +22,7 @@
 
 enum {
     MOST_LINKS = 40,
-    LEAST_TIME_MS = 500, /* to write of a hang, which has used up the deadline */
+    LEAST_TIME_MS = 500, /* a hang has used up the deadline, and must still be reported */
 };
 
 static const char *cannot_write(const char *path, int error)
@@ -25,67 +30,101 @@ static const char *cannot_write(const char *path, int error)
     return arena_printf("cannot write to %s: %s", or_else(path, "stdout"), strerror(error));
 }
 
-/* The file to replace, which for a link is its target; or NULL if it must be written in place. */
-static const char *file_to_replace(const char *path)
+/* Such a path stands for an open descriptor, even when a regular file is behind that. */
+static bool names_a_descriptor(const char *path)
+{
+    return starts_with(path, "/proc/") || starts_with(path, "/dev/fd/") ||
+           starts_with(path, "/dev/std");
+}
+
+/* Returns the path that the symbolic link leads to, or NULL if it is no link. */
+static const char *link_target(const char *path)
 {
     char target[PATH_MAX];
-    struct stat file;
+    ssize_t length = readlink(path, target, sizeof target);
 
+    if (length <= 0)
+        return NULL;
+    if (target[0] == '/')
+        return arena_strndup(target, (size_t)length);
+    return arena_printf("%s/%.*s", folder_of(path), (int)length, target);
+}
+
+static bool is_regular_or_absent(const char *path)
+{
+    struct stat info;
+
+    return stat(path, &info) != 0 || S_ISREG(info.st_mode);
+}
+
+/* Returns the file at the end of any links, or NULL if the path must be written in place. */
+static const char *file_to_replace(const char *path)
+{
+    /* realpath() would fail on a link to a file that does not exist yet. */
     for (int links = 0; links < MOST_LINKS; links++) {
-        /* These name a descriptor, even when a regular file is behind it. */
-        if (starts_with(path, "/proc/") || starts_with(path, "/dev/fd/") ||
-            starts_with(path, "/dev/std"))
+        if (names_a_descriptor(path))
             return NULL;
 
-        ssize_t length = readlink(path, target, sizeof target);
-        if (length <= 0)
-            return stat(path, &file) != 0 || S_ISREG(file.st_mode) ? path : NULL;
-        path = arena_printf("%s%.*s", *target == '/' ? "" : arena_printf("%s/", folder_of(path)),
-                            (int)length, target);
+        const char *target = link_target(path);
+        if (!target)
+            return is_regular_or_absent(path) ? path : NULL;
+        path = target;
     }
     return NULL;
 }
 
 const char *outfile_check(const char *path)
 {
-    const char *file = path ? file_to_replace(path) : NULL;
+    const char *file = file_to_replace(path);
     struct stat info;
 
-    if (path && stat(path, &info) == 0 && S_ISDIR(info.st_mode))
+    if (stat(path, &info) == 0 && S_ISDIR(info.st_mode))
         return cannot_write(path, EISDIR);
-    return file && access(arena_printf("%s/.", folder_of(file)), W_OK) != 0
-               ? cannot_write(path, errno)
-               : NULL;
+    if (file && access(arena_printf("%s/.", folder_of(file)), W_OK) != 0)
+        return cannot_write(path, errno);
+    return NULL;
 }
 
 bool outfile_would_replace(const char *path, const char *input)
 {
-    struct stat a, b;
+    struct stat out, in;
 
-    return stat(path, &a) == 0 && S_ISREG(a.st_mode) &&
-           (streq(input, "-") ? fstat(STDIN_FILENO, &b) : stat(input, &b)) == 0 &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    if (stat(path, &out) != 0 || !S_ISREG(out.st_mode))
+        return false;
+
+    int status = streq(input, "-") ? fstat(STDIN_FILENO, &in) : stat(input, &in);
+    return status == 0 && out.st_dev == in.st_dev && out.st_ino == in.st_ino;
 }
 
-/* Those of the file that is being replaced, or those that a redirection would give. */
-static bool set_owner_and_mode(int fd, const char *path)
+/* Returns the mode that a shell's redirection would give a new file. */
+static mode_t default_mode(void)
 {
     mode_t mask = umask(0);
-    struct stat old, new;
 
     umask(mask);
-    if (stat(path, &old) != 0) {
-        fchmod(fd, 0666 & ~mask);
+    return 0666 & ~mask;
+}
+
+/* Gives the open file the owner and the mode of the one that it replaces. False if it cannot. */
+static bool copy_owner_and_mode(int fd, const char *replaced)
+{
+    struct stat old, new;
+
+    if (stat(replaced, &old) != 0) {
+        fchmod(fd, default_mode());
         return true;
     }
-    if (fstat(fd, &new) != 0 || ((new.st_uid != old.st_uid || new.st_gid != old.st_gid) &&
-                                 fchown(fd, old.st_uid, old.st_gid) != 0))
+    if (fstat(fd, &new) != 0)
+        return false;
+
+    bool has_owner = new.st_uid == old.st_uid &&new.st_gid == old.st_gid;
+    if (!has_owner && fchown(fd, old.st_uid, old.st_gid) != 0)
         return false;
     fchmod(fd, old.st_mode & 0777);
     return true;
 }
 
-/* For the handler of SIGALRM. */
+/* The handler of SIGALRM reads these. */
 static const struct outfile *volatile open_file;
 static const char *volatile timeout_message;
 
@@ -116,6 +155,11 @@ static void set_alarm(const struct outfile *outfile, int64_t deadline)
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {ms / 1000, ms % 1000 * 1000}}, NULL);
 }
 
+static void cancel_alarm(void)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+}
+
 static FILE *open_temporary(struct outfile *outfile)
 {
     sigset_t all;
@@ -129,7 +173,7 @@ static FILE *open_temporary(struct outfile *outfile)
     int fd = mkstemp(outfile->temporary);
     if (fd < 0)
         return NULL;
-    if (set_owner_and_mode(fd, outfile->path))
+    if (copy_owner_and_mode(fd, outfile->path))
         return fdopen(fd, "w");
 
     /* Only root can give a file away. Writing in place keeps the owner. */
@@ -142,28 +186,42 @@ static FILE *open_temporary(struct outfile *outfile)
 
 const char *outfile_open(struct outfile *outfile, const char *path, int64_t deadline)
 {
-    const char *file = path ? file_to_replace(path) : NULL;
+    if (!path) {
+        *outfile = (struct outfile){.out = stdout};
+        return NULL;
+    }
 
+    const char *file = file_to_replace(path);
     *outfile = (struct outfile){.path = or_else(file, path)};
-    if (path && deadline != NEVER)
+    if (deadline != NEVER)
         set_alarm(outfile, deadline);
-    outfile->out = file ? open_temporary(outfile) : path ? fopen(path, "a") : stdout;
+    outfile->out = file ? open_temporary(outfile) : fopen(path, "a");
     if (outfile->out)
         return NULL;
 
     const char *error = cannot_write(path, errno);
-    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    cancel_alarm();
+    return error;
+}
+
+/* Returns the errno of the first failure, or 0. */
+static int close_stream(FILE *out)
+{
+    int error = 0;
+
+    /* An earlier write may have failed and left nothing to flush, but errno still says why. */
+    if (fflush(out) != 0 || ferror(out))
+        error = errno ? errno : EIO;
+    if (fclose(out) != 0 && !error)
+        error = errno;
     return error;
 }
 
 const char *outfile_close(struct outfile *outfile)
 {
-    /* An earlier write may have failed and left nothing to flush, but errno still says why. */
-    int error = fflush(outfile->out) != 0 || ferror(outfile->out) ? (errno ? errno : EIO) : 0;
+    int error = close_stream(outfile->out);
 
-    if (fclose(outfile->out) != 0 && !error)
-        error = errno;
-    setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
+    cancel_alarm();
     if (outfile->temporary) {
         if (!error && rename(outfile->temporary, outfile->path) != 0)
             error = errno;
@@ -192,9 +250,10 @@ void outfile_prepare_failure(const char *path, const char *text)
 
 void outfile_write_failure(void)
 {
-    int fd =
-        failure_file ? open(failure_file, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK, 0666) : -1;
+    if (!failure_file)
+        return;
 
-    if (failure_file && write(fd, failure_text, strlen(failure_text)) < 0)
+    int fd = open(failure_file, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK, 0666);
+    if (fd < 0 || write(fd, failure_text, strlen(failure_text)) < 0)
         unlink(failure_file);
 }

@@ -1,3 +1,4 @@
+/* The rows of the flat formats, and the writers that are too small for a file each. */
 #include "output/output.h"
 
 #include "base/arena.h"
@@ -13,22 +14,30 @@ bool has_gpu_fields(struct fields fields)
     return false;
 }
 
-const struct subject *next_row(const struct output_context *output, struct row_cursor *cursor)
+static bool has_host_row(const struct verdict *verdict, struct fields fields)
 {
-    for (; cursor->host < output->verdicts->count; cursor->host++, cursor->gpu = 0) {
-        const struct verdict *verdict = &output->verdicts->hosts[cursor->host];
-        /* A host that is down has no line unless one asks about that, lest $(...) capture it. */
-        bool host_row = verdict->down && !verdict->selected_count
-                            ? fields_have(output->fields, FIELD_NAMED(status)) ||
-                                  fields_have(output->fields, FIELD_NAMED(host_action))
-                            : !has_gpu_fields(output->fields);
+    /* A script could capture the n/a of a host that is down, so it must ask about the failure. */
+    if (verdict->down && !verdict->selected_count)
+        return fields_have(fields, FIELD_NAMED(status)) ||
+               fields_have(fields, FIELD_NAMED(host_action));
+    return !has_gpu_fields(fields);
+}
 
-        if (host_row && !cursor->gpu++)
-            return &verdict->self;
-        if (!host_row && cursor->gpu < verdict->selected_count)
-            return &verdict->selected[cursor->gpu++];
+struct rows list_rows(const struct output_context *output)
+{
+    struct rows rows = {0};
+
+    for (size_t i = 0; i < output->verdicts->count; i++) {
+        const struct verdict *verdict = &output->verdicts->hosts[i];
+
+        if (has_host_row(verdict, output->fields)) {
+            PUSH(rows.at, rows.count) = &verdict->self;
+            continue;
+        }
+        for (size_t j = 0; j < verdict->selected_count; j++)
+            PUSH(rows.at, rows.count) = &verdict->selected[j];
     }
-    return NULL;
+    return rows;
 }
 
 void write_lines(const struct output_context *output)
@@ -48,8 +57,10 @@ void write_report(const struct output_context *output)
         const struct verdict *verdict = &output->verdicts->hosts[i];
         struct arena mark = arena_mark();
 
+        if (i > 0)
+            fputc('\n', output->out);
         if (output->verdicts->count > 1)
-            fprintf(output->out, "%s==> %s <==\n", i ? "\n" : "", printable(verdict->label));
+            fprintf(output->out, "==> %s <==\n", printable(verdict->label));
         report_print(output->out, output->program, verdict);
         arena_rewind(mark);
     }

@@ -6,6 +6,17 @@
 
 #include "fields/fields.h"
 
+/* How one build system spells its targets. In a picture, M is the major number and N the minor. */
+struct arch_style {
+    const char *name; /* NULL ends the table */
+    const char *prefix, *separator;
+    const char *picture;        /* of one target; a suffix follows the N */
+    const char *older, *newest; /* with +ptx, these take its place unless they are NULL */
+    const char *plain_ptx;      /* the picture of PTX alone */
+    bool refuses_f;
+};
+extern const struct arch_style arch_styles[];
+
 /* The argument of --arch. */
 struct arch_choice {
     const struct arch_style *style;
@@ -15,11 +26,15 @@ struct arch_choice {
 struct output_context {
     FILE *out;
     bool terminal, colour;
-    const char *program;
+    const char *program; /* as it was called, for the report's first line */
     const struct verdicts *verdicts;
+
+    /* The views that are a list of fields have these. */
     struct fields fields;
     bool short_titles; /* as in --summary */
-    bool has_health;
+    bool has_health;   /* so JSON lists the checks too */
+
+    /* Each of these is for one view. */
     struct arch_choice arch;
     const struct comparison *comparison;
     const struct fits *fits;
@@ -29,14 +44,15 @@ struct output_context {
 
 typedef void writer(const struct output_context *output);
 
-/* Of fields. */
+/* These write any list of fields. */
 writer write_text, write_table, write_groups, write_json, write_csv, write_env, write_prometheus;
-/* Of other things. */
-writer write_report, write_snapshot, write_arch, write_compare_text, write_compare_json;
-writer write_nothing, write_lines, write_health, write_peer_matrix;
-writer write_diff_text, write_diff_json;
+
+/* Each of these writes one view. */
+writer write_report, write_snapshot, write_arch, write_health, write_peer_matrix;
+writer write_compare_text, write_compare_json, write_diff_text, write_diff_json;
 writer write_fits_text, write_fits_json, write_fits_csv;
 writer write_list_text, write_list_json, write_list_csv;
+writer write_nothing, write_lines;
 
 /* What a run prints. The flags choose one, in cli/views.c. */
 enum view {
@@ -65,23 +81,13 @@ struct format {
     bool for_people;
     bool has_keys;   /* so a field can stand only once */
     bool has_status; /* it says whether CUDA works, whatever the fields */
-    bool one_host;
-    bool is_polled; /* a reader takes its file for the present state, so none may stay stale */
+    bool one_host;   /* it cannot hold several */
+    bool is_polled;  /* a reader takes its file for the present state, so none may stay stale */
 };
 extern const struct format formats[];
 
 /* Returns NULL if no format has the name. */
 const struct format *format_named(const char *name);
-
-struct arch_style {
-    const char *name; /* NULL ends the table */
-    const char *prefix, *separator;
-    const char *picture; /* of one target: M is the major number, and N the minor with its suffix */
-    const char *older, *newest; /* take its place with +ptx, if not NULL */
-    const char *plain_ptx;      /* of PTX alone */
-    bool refuses_f;
-};
-extern const struct arch_style arch_styles[];
 
 /* Returns what is wrong with the text, or NULL. */
 const char *arch_choice_parse(const char *text, struct arch_choice *choice);
@@ -89,19 +95,28 @@ const char *arch_choice_parse(const char *text, struct arch_choice *choice);
 /* Returns notes on the targets of --arch that not every toolkit builds for. */
 struct result *arch_notes(const struct output_context *output);
 
-/* Steps through the lines of a flat format, from a zeroed cursor. NULL follows the last. */
-struct row_cursor {
-    size_t host, gpu;
+struct rows {
+    const struct subject **at;
+    size_t count;
 };
-const struct subject *next_row(const struct output_context *output, struct row_cursor *cursor);
 
-#define FOR_EACH_ROW(row, output)                                                             \
-    for (struct row_cursor cursor = {0}; !cursor.host && !cursor.gpu; cursor.host = SIZE_MAX) \
-        for (const struct subject *row; (row = next_row(output, &cursor));)
+/* Returns the lines of a flat format: each selected GPU, or each host if no field is a GPU's. */
+struct rows list_rows(const struct output_context *output);
 
 bool has_gpu_fields(struct fields fields);
 
-/* Writes a CSV cell, empty for NULL, and the comma or line end after it. */
+static inline bool is_host(const struct subject *subject)
+{
+    return subject->card == NULL;
+}
+
+/* A nested format has a host's fields once for the host, and the others for each GPU. */
+static inline bool is_own_field(const struct field *field, const struct subject *subject)
+{
+    return is_host_field(field) == is_host(subject);
+}
+
+/* Writes a CSV cell, which is empty for NULL, and the comma or the line's end after it. */
 void csv_cell(FILE *out, const char *text, bool is_number, bool is_last);
 
 #endif

@@ -1,17 +1,34 @@
-/* --p2p for people: the rate between each two GPUs. */
+/* --p2p for people: the table of the tests, and then the rate between each two GPUs. */
 #include "base/arena.h"
-#include "base/str.h"
 #include "fields/value.h"
 #include "model/stages.h"
 #include "output/grid.h"
 
-static struct cell peer_cell(const struct gpu *from, const struct gpu *to)
+static void add_rate(struct grid *grid, const struct gpu *from, const struct gpu *to)
 {
-    int64_t rate = peer_rate(from, to->index);
+    int64_t mbs = peer_rate(from, to->index);
 
-    if (rate != UNKNOWN)
-        return (struct cell){arena_printf("%.1f", (double)rate / 1000), STYLE_PLAIN, true};
-    return (struct cell){from == to ? "-" : UNAVAILABLE, STYLE_FAINT, true};
+    if (mbs != UNKNOWN)
+        grid_right(grid, STYLE_PLAIN, arena_printf("%.1f", (double)mbs / 1000));
+    else
+        grid_right(grid, STYLE_FAINT, from == to ? "-" : UNAVAILABLE);
+}
+
+static struct grid peer_matrix(const struct subject *gpus, size_t count)
+{
+    struct grid grid = {.columns = count + 1, .indent = 2};
+
+    if (!count)
+        return grid;
+    grid_right(&grid, STYLE_HEAD, "FROM");
+    for (size_t to = 0; to < count; to++)
+        grid_right(&grid, STYLE_HEAD, arena_printf("TO %d", gpus[to].index));
+    for (size_t from = 0; from < count; from++) {
+        grid_right(&grid, STYLE_HEAD, arena_printf("%d", gpus[from].index));
+        for (size_t to = 0; to < count; to++)
+            add_rate(&grid, gpus[from].gpu, gpus[to].gpu);
+    }
+    return grid;
 }
 
 void write_peer_matrix(const struct output_context *output)
@@ -20,21 +37,9 @@ void write_peer_matrix(const struct output_context *output)
     for (size_t i = 0; i < output->verdicts->count; i++) {
         const struct verdict *verdict = &output->verdicts->hosts[i];
         struct arena mark = arena_mark();
-        struct grid grid = {.columns = verdict->selected_count + 1, .indent = 2};
+        const char *title = arena_printf("Copies between the GPUs of %s, in GB/s", verdict->label);
 
-        for (size_t to = 0; to <= verdict->selected_count && verdict->selected_count; to++)
-            grid_add(
-                &grid,
-                (struct cell){to ? arena_printf("TO %d", verdict->selected[to - 1].index) : "FROM",
-                              STYLE_HEAD, true});
-        for (size_t from = 0; from < verdict->selected_count; from++) {
-            grid_add(&grid, (struct cell){arena_printf("%d", verdict->selected[from].index),
-                                          STYLE_HEAD, true});
-            for (size_t to = 0; to < verdict->selected_count; to++)
-                grid_add(&grid, peer_cell(verdict->selected[from].gpu, verdict->selected[to].gpu));
-        }
-        write_section(output,
-                      arena_printf("Copies between the GPUs of %s, in GB/s", verdict->label), grid);
+        write_section(output, title, peer_matrix(verdict->selected, verdict->selected_count));
         arena_rewind(mark);
     }
 }

@@ -1,14 +1,20 @@
-/* The text exposition format: numbers as gauges in base units, and text as labels of _info. */
+/*
+ * Prometheus's text format. Each numeric field is a gauge in its base unit, and the other fields
+ * are labels of cuprobe_host_info and cuprobe_device_info. The samples of one metric must stand
+ * together under one head, so each metric makes its own pass over the hosts or the GPUs.
+ */
 #include <string.h>
 
+#include "base/arena.h"
 #include "base/str.h"
 #include "base/unicode.h"
 #include "fields/value.h"
 #include "output/output.h"
 
+/* In a field of the unit, the suffix replaces the ending of the name. */
 static const struct base_unit {
     enum unit unit;
-    const char *ending, *suffix; /* the one replaces the other in the field's name */
+    const char *ending, *suffix;
     double factor;
 } base_units[] = {
     {UNIT_BYTES, "", "_bytes", 1},
@@ -18,157 +24,189 @@ static const struct base_unit {
     {UNIT_GFLOPS, "_gflops", "_flops", 1e9},
     {UNIT_TFLOPS, "_tflops", "_flops", 1e12},
     {UNIT_SECONDS, "", "_seconds", 1},
-    {UNIT_COUNT, "_count", "s", 1}, /* only a histogram may end in _count */
+    {UNIT_COUNT, "_count", "s", 1}, /* Only a histogram may end in _count. */
 };
 
-/* The samples of a family stand together under one head, which the first of them writes. */
-struct family {
+struct metric {
     const struct output_context *output;
     const char *name, *help;
-    bool has_head, has_label;
+    bool has_head;  /* the first sample writes it, so a metric without samples has none */
+    bool has_label; /* the present sample does */
 };
 
-static void label(struct family *family, const char *name, const char *text)
+static bool is_fleet(const struct output_context *output)
 {
-    FILE *out = family->output->out;
+    return output->verdicts->count > 1;
+}
 
-    fprintf(out, "%c%s=\"", family->has_label ? ',' : '{', name);
+static void add_label(struct metric *metric, const char *name, const char *text)
+{
+    FILE *out = metric->output->out;
+
+    fprintf(out, "%c%s=\"", metric->has_label ? ',' : '{', name);
     for (text = printable(text); *text; text++) {
         if (*text == '"' || *text == '\\')
             fputc('\\', out);
         fputc(*text, out);
     }
     fputc('"', out);
-    family->has_label = true;
+    metric->has_label = true;
 }
 
-/* A lone host needs no label: the scraper adds its instance. */
-static void begin_sample(struct family *family, const struct subject *subject)
+/* The subject is NULL for a sample of the whole run. */
+static void begin_sample(struct metric *metric, const struct subject *subject)
 {
-    FILE *out = family->output->out;
+    FILE *out = metric->output->out;
+    struct digits digits;
 
-    if (!family->has_head)
-        fprintf(out, "# HELP cuprobe_%s %s\n# TYPE cuprobe_%s gauge\n", family->name, family->help,
-                family->name);
-    fprintf(out, "cuprobe_%s", family->name);
-    family->has_head = true;
-    family->has_label = false;
-    if (subject && family->output->verdicts->count > 1)
-        label(family, "host", subject->verdict->label);
-    if (subject && subject->card)
-        label(family, "gpu", integer_text(subject->index, &(struct digits){0}));
+    if (!metric->has_head)
+        fprintf(out, "# HELP cuprobe_%s %s\n# TYPE cuprobe_%s gauge\n", metric->name, metric->help,
+                metric->name);
+    fprintf(out, "cuprobe_%s", metric->name);
+    metric->has_head = true;
+    metric->has_label = false;
+    if (!subject)
+        return;
+
+    /* A lone host needs no label, since the scraper adds its instance. */
+    if (is_fleet(metric->output))
+        add_label(metric, "host", subject->verdict->label);
+    if (!is_host(subject))
+        add_label(metric, "gpu", integer_text(subject->index, &digits));
 }
 
-static void end_sample(const struct family *family, double value)
+static void end_sample(const struct metric *metric, double value)
 {
-    fprintf(family->output->out, "%s %.15g\n", family->has_label ? "}" : "", value);
+    fprintf(metric->output->out, "%s %.15g\n", metric->has_label ? "}" : "", value);
 }
 
-/* The run's own failure is no host's, so its samples have no host label. */
-static void put_health(struct family family, bool of_errors)
+static void put_up(const struct output_context *output, const struct result *failure_of_run,
+                   struct rows hosts)
 {
-    const struct verdicts *verdicts = family.output->verdicts;
-    const struct result *of_run = gravest_failure(verdicts->results);
+    struct metric metric = {output, "up", .help = "Whether CUDA works and every check holds"};
 
-    if (of_run) {
-        begin_sample(&family, NULL);
-        if (of_errors)
-            label(&family, "cause", cause_name(of_run));
-        end_sample(&family, of_errors);
+    if (failure_of_run) {
+        begin_sample(&metric, NULL);
+        end_sample(&metric, 0);
     }
-    for (size_t i = 0; i < verdicts->count && !(of_run && verdicts->count == 1); i++) {
-        const struct verdict *verdict = &verdicts->hosts[i];
-
-        if (of_errors ? !host_failure(verdict) : !host_status(verdict))
+    for (size_t i = 0; i < hosts.count; i++) {
+        /* A run that did not start CUDA cannot tell. */
+        if (!host_status(hosts.at[i]->verdict))
             continue;
-        begin_sample(&family, &verdict->self);
-        if (of_errors)
-            label(&family, "cause", host_status(verdict));
-        end_sample(&family, of_errors || host_is_sound(verdict));
+        begin_sample(&metric, hosts.at[i]);
+        end_sample(&metric, host_is_sound(hosts.at[i]->verdict));
     }
 }
 
-/* Steps through the hosts, or through their selected GPUs. */
-static const struct subject *next_subject(const struct verdicts *verdicts, bool gpus,
-                                          struct row_cursor *cursor)
+static void put_error(struct metric *metric, const struct subject *subject,
+                      const struct result *failure)
 {
-    for (; cursor->host < verdicts->count; cursor->host++, cursor->gpu = 0) {
-        const struct verdict *verdict = &verdicts->hosts[cursor->host];
-
-        if (cursor->gpu < (gpus ? verdict->selected_count : 1))
-            return (gpus ? verdict->selected : &verdict->self) + cursor->gpu++;
-    }
-    return NULL;
+    if (!failure)
+        return;
+    begin_sample(metric, subject);
+    add_label(metric, "cause", cause_name(failure));
+    end_sample(metric, 1);
 }
 
-static void put_info(struct family family, bool gpus)
+static void put_status(const struct output_context *output, struct rows hosts)
 {
-    const struct output_context *output = family.output;
-    struct row_cursor cursor = {0};
+    const struct result *failure_of_run = gravest_failure(output->verdicts->results);
+    struct metric errors = {output, "error_info", .help = "The cause of the failure"};
 
-    for (const struct subject *row; (row = next_subject(output->verdicts, gpus, &cursor));) {
-        begin_sample(&family, row);
-        for (size_t i = 0; i < output->fields.count; i++) {
-            const struct field *field = output->fields.at[i];
-            bool is_said = field == FIELD_NAMED(status) ||
-                           (output->verdicts->count > 1 && field == FIELD_NAMED(host));
+    /* Neither the run's samples nor a lone host's have a host label, so only one may stand. */
+    if (failure_of_run && !is_fleet(output))
+        hosts.count = 0;
+
+    put_up(output, failure_of_run, hosts);
+    put_error(&errors, NULL, failure_of_run);
+    for (size_t i = 0; i < hosts.count; i++)
+        put_error(&errors, hosts.at[i], host_failure(hosts.at[i]->verdict));
+}
+
+static bool is_info_label(const struct output_context *output, const struct field *field)
+{
+    /* cuprobe_up has the status, and in a fleet every sample has the host's name. */
+    if (field == FIELD_NAMED(status) || (field == FIELD_NAMED(host) && is_fleet(output)))
+        return false;
+    return !is_numeric(field);
+}
+
+static void put_info(struct metric metric, struct rows rows)
+{
+    struct fields fields = metric.output->fields;
+
+    for (size_t r = 0; r < rows.count; r++) {
+        begin_sample(&metric, rows.at[r]);
+        for (size_t f = 0; f < fields.count; f++) {
+            const struct field *field = fields.at[f];
             struct digits digits;
 
-            if (is_numeric(field) || is_host_field(field) == gpus || is_said)
+            if (!is_own_field(field, rows.at[r]) || !is_info_label(metric.output, field))
                 continue;
 
-            const char *text = value_plain(field, field_value(field, row), &digits);
+            const char *text = value_plain(field, field_value(field, rows.at[r]), &digits);
             if (text)
-                label(&family, field->name, text);
+                add_label(&metric, field->name, text);
         }
-        end_sample(&family, 1);
+        end_sample(&metric, 1);
     }
 }
 
-static void put_gauge(const struct output_context *output, const struct field *field)
+/* Returns the metric's name, and sets the factor that turns the field into its base unit. */
+static const char *gauge_name(const struct field *field, double *factor)
 {
-    struct family family = {.output = output, .name = field->name, .help = field->meaning};
-    double factor = 1, steps = is_in_tenths(field) ? 10 : 1;
     size_t length = strlen(field->name);
-    struct row_cursor cursor = {0};
 
-    for (const struct base_unit *base = base_units; base < base_units + COUNT(base_units); base++) {
+    for (size_t i = 0; i < COUNT(base_units); i++) {
+        const struct base_unit *base = &base_units[i];
         size_t stem = length - MIN(length, strlen(base->ending));
 
         if (base->unit == field->unit && streq(field->name + stem, base->ending)) {
-            family.name = arena_printf("%.*s%s", (int)stem, field->name, base->suffix);
-            factor = base->factor;
+            *factor = base->factor;
+            return arena_printf("%.*s%s", (int)stem, field->name, base->suffix);
         }
     }
-    for (const struct subject *row;
-         (row = next_subject(output->verdicts, !is_host_field(field), &cursor));) {
-        int64_t number = field_value(field, row).number;
+    *factor = 1;
+    return field->name;
+}
 
-        if (number != UNKNOWN) {
-            begin_sample(&family, row);
-            end_sample(&family, (double)number * factor / steps);
-        }
+static void put_gauge(const struct output_context *output, const struct field *field,
+                      struct rows rows)
+{
+    double factor;
+    double steps = is_in_tenths(field) ? 10 : 1;
+    struct metric metric = {output, gauge_name(field, &factor), .help = field->meaning};
+
+    for (size_t i = 0; i < rows.count; i++) {
+        int64_t number = field_value(field, rows.at[i]).number;
+
+        if (number == UNKNOWN)
+            continue;
+        begin_sample(&metric, rows.at[i]);
+        end_sample(&metric, (double)number * factor / steps);
     }
 }
 
 void write_prometheus(const struct output_context *output)
 {
-    put_health((struct family){.output = output,
-                               .name = "up",
-                               .help = "Whether CUDA works and every check holds"},
-               false);
-    put_health(
-        (struct family){.output = output, .name = "error_info", .help = "The cause of the failure"},
-        true);
-    put_info(
-        (struct family){.output = output, .name = "host_info", .help = "The host, in its labels"},
-        false);
+    struct rows hosts = {0}, gpus = {0};
+
+    for (size_t i = 0; i < output->verdicts->count; i++) {
+        const struct verdict *verdict = &output->verdicts->hosts[i];
+
+        PUSH(hosts.at, hosts.count) = &verdict->self;
+        for (size_t j = 0; j < verdict->selected_count; j++)
+            PUSH(gpus.at, gpus.count) = &verdict->selected[j];
+    }
+
+    put_status(output, hosts);
+    put_info((struct metric){output, "host_info", .help = "The host, in its labels"}, hosts);
     if (has_gpu_fields(output->fields))
-        put_info((struct family){.output = output,
-                                 .name = "device_info",
-                                 .help = "A GPU, in its labels"},
-                 true);
-    for (size_t i = 0; i < output->fields.count; i++)
-        if (is_numeric(output->fields.at[i]))
-            put_gauge(output, output->fields.at[i]);
+        put_info((struct metric){output, "device_info", .help = "A GPU, in its labels"}, gpus);
+    for (size_t i = 0; i < output->fields.count; i++) {
+        const struct field *field = output->fields.at[i];
+
+        if (is_numeric(field))
+            put_gauge(output, field, is_host_field(field) ? hosts : gpus);
+    }
 }

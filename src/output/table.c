@@ -2,60 +2,51 @@
 #include "fields/value.h"
 #include "output/grid.h"
 
-/* So that --summary fits 100 columns. */
-static const char *const short_titles[FIELD_COUNT] = {
-    [FIELD_index] = "GPU",
-    [FIELD_architecture] = "ARCH",
-    [FIELD_compute_capability] = "CC",
-    [FIELD_cuda_cores] = "CORES",
-    [FIELD_total_memory] = "MEMORY",
-    [FIELD_peak_bandwidth_gbs] = "BANDWIDTH",
-    [FIELD_pci_address] = "PCI ADDRESS",
-    [FIELD_pcie_width] = "LANES",
-    [FIELD_kernel_driver] = "DRIVER",
-    [FIELD_vbios_version] = "VBIOS",
-    [FIELD_free_memory] = "FREE",
-    [FIELD_measured_bandwidth_gbs] = "MEASURED",
-    [FIELD_measured_h2d_gbs] = "TO GPU",
-    [FIELD_measured_d2h_gbs] = "TO HOST",
-    [FIELD_measured_fp32_gflops] = "FP32",
-
-    [FIELD_measured_memtest_gbs] = "MEMTEST",
-    [FIELD_measured_tensor_tflops] = "TENSOR",
-    [FIELD_measured_clock_rate] = "CLOCK",
-    [FIELD_measured_peer_gbs] = "TO PEER",
-};
-
-static const char *title(const struct output_context *output, const struct field *field)
+static const char *column_title(const struct output_context *output, const struct field *field)
 {
+    /* attrs.def has no titles, and this is the one attribute in --summary. */
     if (output->short_titles && field->id == ATTR_MULTIPROCESSOR_COUNT)
         return "SMS";
-    if (output->short_titles && !field->id && short_titles[field - own_fields])
-        return short_titles[field - own_fields];
+    if (output->short_titles && field->title)
+        return field->title;
     return in_capitals(field->name);
 }
 
+/* Quantities line up on the right, and numbers that are printed as words on the left. */
 static bool is_quantity(const struct field *field)
 {
     return is_numeric(field) && field->unit != UNIT_BOOL && !field->constants;
 }
 
+static const char *cell_text(const struct field *field, const struct subject *row)
+{
+    /* The label tells two snapshots of one host apart. */
+    if (field == FIELD_NAMED(host))
+        return row->verdict->label;
+    return value_short(field, field_value(field, row));
+}
+
 void write_table(const struct output_context *output)
 {
-    struct grid grid = {.columns = output->fields.count};
+    struct fields fields = output->fields;
+    struct rows rows = list_rows(output);
+    struct grid grid = {.columns = fields.count};
 
-    for (size_t i = 0; i < grid.columns; i++)
-        grid_add(&grid, (struct cell){title(output, output->fields.at[i]), STYLE_HEAD,
-                                      is_quantity(output->fields.at[i])});
-    FOR_EACH_ROW (row, output)
-        for (size_t i = 0; i < grid.columns; i++) {
-            const struct field *field = output->fields.at[i];
-            struct value value = field_value(field, row);
-            const char *text =
-                field == FIELD_NAMED(host) ? row->verdict->label : value_short(field, value);
+    if (!rows.count)
+        return;
+    for (size_t f = 0; f < fields.count; f++) {
+        const struct field *field = fields.at[f];
 
-            grid_add(&grid, (struct cell){text, value_style(field, value), is_quantity(field)});
+        grid_add(&grid, (struct cell){column_title(output, field), STYLE_HEAD, is_quantity(field)});
+    }
+    for (size_t r = 0; r < rows.count; r++)
+        for (size_t f = 0; f < fields.count; f++) {
+            const struct field *field = fields.at[f];
+            struct cell cell = {.text = cell_text(field, rows.at[r]),
+                                .style = field_style(field, rows.at[r]),
+                                .to_right = is_quantity(field)};
+
+            grid_add(&grid, cell);
         }
-    if (grid.count > grid.columns)
-        grid_write(output, &grid);
+    grid_write(output, &grid);
 }

@@ -4,15 +4,21 @@
 #include "fields/value.h"
 #include "output/output.h"
 
+static void write_row(FILE *out, struct fields fields, const struct subject *row)
+{
+    for (size_t i = 0; i < fields.count; i++) {
+        struct digits digits;
+        const char *text = value_plain(fields.at[i], field_value(fields.at[i], row), &digits);
+
+        fputs(printable(or_else(text, UNAVAILABLE)), out);
+        fputc(i + 1 < fields.count ? '\t' : '\n', out);
+    }
+}
+
 void write_text(const struct output_context *output)
 {
-    FOR_EACH_ROW (row, output)
-        for (size_t i = 0; i < output->fields.count; i++) {
-            const struct field *field = output->fields.at[i];
-            struct digits digits;
-            const char *text = value_plain(field, field_value(field, row), &digits);
+    struct rows rows = list_rows(output);
 
-            fputs(printable(or_else(text, UNAVAILABLE)), output->out);
-            fputc(i + 1 < output->fields.count ? '\t' : '\n', output->out);
-        }
+    for (size_t i = 0; i < rows.count; i++)
+        write_row(output->out, output->fields, rows.at[i]);
 }

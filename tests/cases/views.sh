@@ -82,3 +82,28 @@ test_a_row_of_a_lost_card_must_have_each_named_field() {
     run 0 --sysroot root -a pci_address,action,multiprocessor_count -d 0
     run 0 --sysroot root -a pci_address,multiprocessor_count
 }
+
+test_a_busy_gpu_is_not_called_failed() {
+    needs jq
+    node 2 'free_memory 3000000000'
+    snap busy --health --memtest=1
+    run 8 --from busy.snap --health --memtest=1
+    shows 'busy test GPU 1 (0000:01:06.0) not tested: '
+    lacks out fail
+    run 8 --from busy.snap --health --memtest=1 --json
+    json_is '[.checks[] | select(.cause) | .outcome, .cause]' '["fail","gpu-busy"]'
+
+    node 2 'on cuCtxCreate_v2@1 fail 214'
+    snap broken --health --memtest=1
+    run 1 --from busy.snap broken.snap --health --memtest=1
+    shows 'busy gpu-busy, action none: busy' 'fail test-failed, action reset: broken'
+}
+
+test_a_line_of_health_names_its_gpu_once() {
+    node 3 'count 2' 'on cuCtxCreate_v2@0 fail 214'
+    xid 60 1 48
+    put "$(card 2)/current_link_width" 63
+    run 1 --sysroot root --health
+    same "$(grep -c '^fail' out)" 3
+    same "$(grep -E '(0000:0[0-2]:06.0).*\1' out)" ''
+}

@@ -1,4 +1,7 @@
-/* The parser of requirements. Every mistake in one shows here, before any driver loads. */
+/*
+ * Parses a requirement: FIELD OP VALUE. The field's unit decides how the value is read. Every
+ * mistake shows here, before any driver loads, so each function returns what is wrong, or NULL.
+ */
 #include <string.h>
 
 #include "base/pci.h"
@@ -18,9 +21,9 @@ static const struct sign {
     {"!=", IS_LESS | IS_GREATER},
     {"<", IS_LESS},
     {"<=", IS_LESS | IS_EQUAL},
-    {"~", IS_PART},
     {">", IS_GREATER},
     {">=", IS_GREATER | IS_EQUAL},
+    {"~", IS_PART},
 };
 
 static const struct suffix {
@@ -44,97 +47,141 @@ static const struct suffix {
     {UNIT_GBS, "TB/s", 1000},
 };
 
-static const char *one_field(const char *name, const struct field **field)
+static const char *parse_field(const char *name, const struct field **field)
 {
     struct fields found = {0};
     const char *error = field_lookup(name, &found);
 
     if (error)
         return error;
+    if (found.count > 1)
+        return arena_printf("%s stands for %zu fields; name one, such as %s", name, found.count,
+                            found.at[0]->name);
     *field = found.at[0];
-    return found.count == 1 ? NULL
-                            : arena_printf("%s stands for %zu fields; name one, such as %s", name,
-                                           found.count, (*field)->name);
+    return NULL;
 }
 
-static const char *apply_suffix(const char *text, struct requirement *requirement)
+static const char *parse_sign(struct requirement *requirement)
+{
+    if (!*requirement->sign)
+        return "it has no operator; write FIELD OP VALUE, and quote it, because the shell reads > "
+               "as a redirection";
+    for (size_t i = 0; i < COUNT(signs); i++)
+        if (streq(signs[i].text, requirement->sign)) {
+            requirement->accepts = signs[i].accepts;
+            return NULL;
+        }
+    return arena_printf("'%s' is not one of the operators =, ==, !=, <, <=, >, >= and ~",
+                        requirement->sign);
+}
+
+/* Scales the requirement's number by the unit that follows it. */
+static const char *parse_suffix(const char *text, struct requirement *requirement)
 {
     const struct field *field = requirement->field;
     struct strvec known = {0};
 
-    for (const struct suffix *suffix = suffixes; suffix < suffixes + COUNT(suffixes); suffix++) {
+    for (size_t i = 0; i < COUNT(suffixes); i++) {
+        const struct suffix *suffix = &suffixes[i];
+
         if (suffix->unit != field->unit)
             continue;
-        if (streq_nocase(text, suffix->text))
-            return decimal_scale(&requirement->number, suffix->factor) ? NULL
-                                                                       : "the number is too large";
-        strvec_push(&known, suffix->text);
+        if (!streq_nocase(suffix->text, text)) {
+            strvec_push(&known, suffix->text);
+            continue;
+        }
+        if (!decimal_scale(&requirement->number, suffix->factor))
+            return "the number is too large";
+        return NULL;
     }
     return arena_printf("'%s' is not a unit of %s, which takes %s", text, field->name,
                         known.count ? strvec_join(known, ", ") : "none");
 }
 
+static const char *parse_number(struct requirement *requirement)
+{
+    const char *rest = requirement->value;
+    bool is_number;
+
+    if (skip_prefix_nocase(&rest, "0x"))
+        is_number = parse_digits(&rest, 16, &requirement->number.whole);
+    else
+        is_number = parse_decimal(&rest, &requirement->number);
+    if (!is_number)
+        return arena_printf("'%s' is not a number, is too large, or has more than six decimals",
+                            requirement->value);
+    return *rest ? parse_suffix(skip_spaces(rest), requirement) : NULL;
+}
+
+/* Returns the number that the word stands for in this field, or UNKNOWN. */
 static int64_t number_named(const struct field *field, const char *word)
 {
     if (field->unit != UNIT_BOOL)
         return constant_named(field, word);
     if (streq_nocase(word, "yes") || streq_nocase(word, "true"))
         return 1;
-    return streq_nocase(word, "no") || streq_nocase(word, "false") ? 0 : UNKNOWN;
+    if (streq_nocase(word, "no") || streq_nocase(word, "false"))
+        return 0;
+    return UNKNOWN;
 }
 
-static const char *parse_word(const char *word, struct requirement *requirement)
+/* Beside a numeric field, a word is one of its constants, or another numeric field. */
+static const char *parse_word(struct requirement *requirement)
 {
     const struct field *field = requirement->field;
+    const char *word = requirement->value;
 
     requirement->number.whole = number_named(field, word);
     if (requirement->number.whole != UNKNOWN)
         return NULL;
 
-    const char *error = one_field(word, &requirement->other);
-    if (!error)
-        return is_numeric(requirement->other)
-                   ? NULL
-                   : arena_printf("%s is not a number", requirement->other->name);
-    if (field->unit == UNIT_BOOL || field->constants)
+    const char *error = parse_field(word, &requirement->other);
+    if (error && (field->unit == UNIT_BOOL || field->constants))
         return arena_printf("%s takes %s, not '%s'", field->name,
                             or_else(field->constants, "yes or no"), word);
-    return arena_printf("%s takes a number or another field: %s", field->name, error);
+    if (error)
+        return arena_printf("%s takes a number or another field: %s", field->name, error);
+    if (!is_numeric(requirement->other))
+        return arena_printf("%s is not a number", requirement->other->name);
+    return NULL;
 }
 
-static const char *parse_number(const char *text, struct requirement *requirement)
+static const char *parse_numeric_value(struct requirement *requirement)
 {
-    const char *at = text;
+    const char *after_sign = requirement->value + strspn(requirement->value, "-.");
 
     if (requirement->accepts == IS_PART)
         return arena_printf("~ works only on text, and %s is a number", requirement->field->name);
-    if (!is_digit(text[strspn(text, "-.")]))
-        return parse_word(text, requirement);
-    if (skip_prefix_nocase(&at, "0x") ? !parse_digits(&at, 16, &requirement->number.whole)
-                                      : !parse_decimal(&at, &requirement->number))
-        return arena_printf("'%s' is not a number, is too large, or has more than six decimals",
-                            text);
-    return *at ? apply_suffix(skip_spaces(at), requirement) : NULL;
+    return is_digit(*after_sign) ? parse_number(requirement) : parse_word(requirement);
 }
 
-static const char *parse_text(const char *text, struct requirement *requirement)
+static const char *check_version(const struct requirement *requirement)
+{
+    const char *text = requirement->value;
+
+    if (is_version(text))
+        return NULL;
+    /* A release such as 6.1.0-18-amd64 can be matched whole, though it has no order. */
+    if (requirement->field == FIELD_NAMED(kernel_version) && is_digit(*text) &&
+        !needs_an_order(requirement))
+        return NULL;
+    return arena_printf("'%s' is not a version such as 12.4, or it is too large", text);
+}
+
+static const char *parse_text_value(struct requirement *requirement)
 {
     const struct field *field = requirement->field;
-    bool orders = !(requirement->accepts & IS_LESS) != !(requirement->accepts & IS_GREATER);
-    /* 6.1.0-18-amd64 can be matched whole, though only its numbers have an order. */
-    bool is_release = !orders && is_digit(*text) && field == FIELD_NAMED(kernel_version);
     char address[PCI_ADDRESS_SIZE];
 
-    requirement->text = text;
-    if (requirement->accepts == IS_PART || is_release)
+    requirement->text = requirement->value;
+    if (requirement->accepts == IS_PART)
         return NULL;
     if (field->unit == UNIT_VERSION)
-        return is_version(text)
-                   ? NULL
-                   : arena_printf("'%s' is not a version such as 12.4, or it is too large", text);
-    if (orders)
+        return check_version(requirement);
+    if (needs_an_order(requirement))
         return arena_printf("%s is text, which has no order; use =, != or ~", field->name);
-    if (field == FIELD_NAMED(pci_address) && pci_address_parse(text, address))
+    /* lspci and nvidia-smi each spell an address in their own way. */
+    if (field == FIELD_NAMED(pci_address) && pci_address_parse(requirement->value, address))
         requirement->text = arena_printf("%s", address);
     return NULL;
 }
@@ -142,22 +189,22 @@ static const char *parse_text(const char *text, struct requirement *requirement)
 const char *requirement_parse(const char *text, struct requirement *requirement)
 {
     size_t name_length = strcspn(text, OPERATOR_BYTES);
-    const char *sign =
-        arena_strndup(text + name_length, strspn(text + name_length, OPERATOR_BYTES));
-    const char *value = trimmed(text + name_length + strlen(sign));
+    size_t sign_length = strspn(text + name_length, OPERATOR_BYTES);
+    const char *name = trimmed(arena_strndup(text, name_length));
 
-    *requirement = (struct requirement){.typed = trimmed(text), .sign = sign, .value = value};
-    if (!*sign)
-        return "it has no operator; write FIELD OP VALUE, and quote it, because the shell reads > "
-               "as a redirection";
-    for (size_t i = 0; i < COUNT(signs); i++)
-        if (streq(sign, signs[i].text))
-            requirement->accepts = signs[i].accepts;
-    if (!requirement->accepts)
-        return arena_printf("'%s' is not one of the operators =, ==, !=, <, <=, >, >= and ~", sign);
+    *requirement = (struct requirement){.typed = trimmed(text),
+                                        .sign = arena_strndup(text + name_length, sign_length),
+                                        .value = trimmed(text + name_length + sign_length)};
 
-    const char *error = one_field(trimmed(arena_strndup(text, name_length)), &requirement->field);
-    if (error || !*value)
-        return or_else(error, "it has no value after the operator");
-    return (is_numeric(requirement->field) ? parse_number : parse_text)(value, requirement);
+    const char *error = parse_sign(requirement);
+    if (error)
+        return error;
+    error = parse_field(name, &requirement->field);
+    if (error)
+        return error;
+    if (!*requirement->value)
+        return "it has no value after the operator";
+    if (is_numeric(requirement->field))
+        return parse_numeric_value(requirement);
+    return parse_text_value(requirement);
 }

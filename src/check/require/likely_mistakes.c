@@ -1,4 +1,7 @@
-/* Requirements that are valid, and yet unlikely to mean what they say. */
+/*
+ * Finds requirements that are valid, and yet unlikely to mean what they say: total_memory>=80 holds
+ * on every GPU, because it counts bytes. Each function returns a warning, or NULL.
+ */
 #include <string.h>
 
 #include "base/str.h"
@@ -9,7 +12,7 @@
 #include "hardware/arch.h"
 #include "model/stages.h"
 
-/* A bare number in this range is far from any GPU's value, and natural in the other unit. */
+/* A bare number in such a range is far from any GPU's value, and natural with the suffix. */
 static const struct habit {
     enum unit unit;
     const char *name_part;
@@ -43,132 +46,187 @@ static const char *suggest_field(const struct requirement *requirement, const ch
                         requirement->sign, requirement->value);
 }
 
+static bool is_habit(const struct habit *habit, const struct field *field, int64_t number)
+{
+    if (habit->unit != field->unit || !strstr(field->name, habit->name_part))
+        return false;
+    return number >= habit->from && number < habit->to;
+}
+
 static const char *unit_mistake(const struct requirement *requirement)
 {
     const struct field *field = requirement->field;
-    int64_t number = requirement->number.whole;
+    const char *value = requirement->value;
+    int64_t whole = requirement->number.whole, millionths = requirement->number.millionths;
+    const char *why = arena_printf("a bare number is in %s", unit_name(field->unit));
+    bool is_bare = strspn(value, "0123456789.") == strlen(value);
 
-    if (requirement->value[strspn(requirement->value, "0123456789.")] ||
-        (!number && !requirement->number.millionths))
+    /* Zero is the same in every unit. */
+    if (!is_bare || (whole == 0 && millionths == 0))
         return NULL;
-    for (const struct habit *habit = habits; habit < habits + COUNT(habits); habit++)
-        if (habit->unit == field->unit && strstr(field->name, habit->name_part) &&
-            number >= habit->from && number < habit->to)
-            return suggest_value(requirement,
-                                 arena_printf("a bare number is in %s", unit_name(field->unit)),
-                                 arena_printf("%s%s", requirement->value, habit->suffix));
-    if (field->unit == UNIT_KHZ && number >= 100000000)
-        return suggest_value(requirement, "a bare number is in kHz",
-                             arena_printf("%" PRId64 "MHz", number / 1000000));
-    if (field->unit == UNIT_GBS && number >= 20000)
-        return suggest_value(
-            requirement, "a bare number is in GB/s",
-            arena_printf("%gGB/s", (double)number / (number >= 1000000000 ? 1e9 : 1e3)));
-    if (field->unit == UNIT_GFLOPS && number < 100 && strstr(field->name, "fp32"))
-        return suggest_value(
-            requirement, "the field is in GFLOP/s",
-            arena_printf("%" PRId64, number * 1000 + requirement->number.millionths / 1000));
+    for (size_t i = 0; i < COUNT(habits); i++)
+        if (is_habit(&habits[i], field, whole))
+            return suggest_value(requirement, why, arena_printf("%s%s", value, habits[i].suffix));
+
+    /* These look like hertz, bytes a second, MB/s and TFLOP/s. */
+    if (field->unit == UNIT_KHZ && whole >= 100000000)
+        return suggest_value(requirement, why, arena_printf("%" PRId64 "MHz", whole / 1000000));
+    if (field->unit == UNIT_GBS && whole >= 1000000000)
+        return suggest_value(requirement, why, arena_printf("%gGB/s", (double)whole / 1e9));
+    if (field->unit == UNIT_GBS && whole >= 20000)
+        return suggest_value(requirement, why, arena_printf("%gGB/s", (double)whole / 1e3));
+    if (field->unit == UNIT_GFLOPS && whole < 100 && strstr(field->name, "fp32"))
+        return suggest_value(requirement, "the field is in GFLOP/s",
+                             arena_printf("%" PRId64, whole * 1000 + millionths / 1000));
     return NULL;
 }
 
-static const char *dotted(int64_t major, int64_t minor)
+/* Turns 86 into 8.6. */
+static const char *with_dot(int64_t number)
 {
-    return arena_printf("%" PRId64 ".%" PRId64, major, minor);
+    return arena_printf("%" PRId64 ".%" PRId64, number / 10, number % 10);
+}
+
+static const char *driver_version_mistake(const struct requirement *requirement, int64_t major)
+{
+    if (major >= 100)
+        return NULL;
+    return suggest_field(requirement, "a driver's version has three digits", "cuda_version");
+}
+
+static const char *capability_mistake(const struct requirement *requirement, int64_t major)
+{
+    if (major < 20)
+        return NULL;
+    /* __CUDA_ARCH__ is 860 for 8.6. */
+    if (major >= 200)
+        major /= 10;
+    return suggest_value(requirement, "a capability has a dot", with_dot(major));
+}
+
+static const char *cuda_version_mistake(const struct requirement *requirement, int64_t major)
+{
+    if (major < 20)
+        return NULL;
+    if (major < 200)
+        return suggest_value(requirement, "a version has a dot", with_dot(major));
+    if (major < 1000)
+        return suggest_field(requirement, "no CUDA has that version", "driver_version");
+    /* CUDA_VERSION is 12040 for 12.4. */
+    return suggest_value(requirement, "a version has a dot",
+                         arena_printf("%" PRId64 ".%" PRId64, major / 1000, major % 1000 / 10));
 }
 
 static const char *version_mistake(const struct requirement *requirement)
 {
-    const char *rest = requirement->value;
-    int64_t number = 0;
+    const struct field *field = requirement->field;
+    const char *text = requirement->value;
+    int64_t major;
 
-    if (!is_version(rest) || !parse_digits(&rest, 10, &number))
+    if (field == FIELD_NAMED(kernel_version))
         return NULL;
-    if (requirement->field == FIELD_NAMED(driver_version))
-        return number < 100 ? suggest_field(requirement, "a driver's version has three digits",
-                                            "cuda_version")
-                            : NULL;
-    if (requirement->field == FIELD_NAMED(kernel_version) || number < 20)
+    if (!is_version(text) || !parse_digits(&text, 10, &major))
         return NULL;
-    if (requirement->field == FIELD_NAMED(compute_capability)) {
-        /* __CUDA_ARCH__ has a zero more. */
-        number /= number >= 200 ? 10 : 1;
-        return suggest_value(requirement, "a capability has a dot",
-                             dotted(number / 10, number % 10));
-    }
-    if (number >= 200 && number < 1000)
-        return suggest_field(requirement, "no CUDA has that version", "driver_version");
-    return suggest_value(requirement, "a version has a dot",
-                         number >= 1000 ? dotted(number / 1000, number % 1000 / 10)
-                                        : dotted(number / 10, number % 10));
+    if (field == FIELD_NAMED(driver_version))
+        return driver_version_mistake(requirement, major);
+    if (field == FIELD_NAMED(compute_capability))
+        return capability_mistake(requirement, major);
+    return cuda_version_mistake(requirement, major);
 }
 
-/* The words that a text field can take, or none if it can take any. */
+/* Returns the words that a text field can have, or none if it can have any. */
 static struct strvec words_of(const struct field *field)
 {
     struct strvec words = {0};
 
-    for (enum test_result result = TEST_PASS; field == FIELD_NAMED(test) && result <= TEST_BUSY;
-         result++)
-        strvec_push(&words, test_result_name(result));
-    for (enum action action = 0;
-         (field == FIELD_NAMED(action) || field == FIELD_NAMED(host_action)) &&
-         action <= ACTION_REPAIR;
-         action++)
-        strvec_push(&words, action_name(action));
-    if (field == FIELD_NAMED(status))
+    if (field == FIELD_NAMED(architecture)) {
+        words = architecture_names();
+    } else if (field == FIELD_NAMED(test)) {
+        for (enum test_result result = TEST_PASS; result <= TEST_BUSY; result++)
+            strvec_push(&words, test_result_name(result));
+    } else if (field == FIELD_NAMED(action) || field == FIELD_NAMED(host_action)) {
+        for (enum action action = ACTION_NONE; action <= ACTION_REPAIR; action++)
+            strvec_push(&words, action_name(action));
+    } else if (field == FIELD_NAMED(status)) {
         strvec_push(&words, "ok");
-    for (enum cause_id cause = 0; field == FIELD_NAMED(status) && cause < CAUSE_COUNT; cause++)
-        strvec_push(&words, causes[cause].name);
-    return field == FIELD_NAMED(architecture) ? architecture_names() : words;
+        for (enum cause_id cause = 0; cause < CAUSE_COUNT; cause++)
+            strvec_push(&words, causes[cause].name);
+    }
+    return words;
+}
+
+/* Returns a word that the text contains in any case, or else one that is near it, or else NULL. */
+static const char *likeliest_word(struct strvec words, const char *text)
+{
+    struct suggestions near = {.typed = text};
+    const char *contained = NULL;
+
+    for (size_t i = 0; i < words.count; i++) {
+        if (find_nocase(text, words.at[i]))
+            contained = words.at[i];
+        suggest(&near, words.at[i], words.at[i]);
+    }
+    if (contained)
+        return contained;
+    return near.count ? near.best[0].name : NULL;
 }
 
 static const char *word_mistake(const struct requirement *requirement)
 {
     struct strvec words = words_of(requirement->field);
-    struct suggestions near = {.typed = requirement->value};
-    const char *why =
-                   arena_printf("%s is never '%s'", requirement->field->name, requirement->value),
-               *likely = NULL;
 
-    for (size_t i = 0; i < words.count; i++) {
-        if (streq(words.at[i], requirement->value))
-            return NULL;
-        if (find_nocase(requirement->value, words.at[i]))
-            likely = words.at[i];
-        suggest(&near, words.at[i], words.at[i]);
-    }
     if (!words.count)
         return NULL;
-    if (likely || near.count || requirement->field != FIELD_NAMED(architecture))
-        return suggest_value(requirement, why,
-                             likely       ? likely
-                             : near.count ? near.best->name
-                                          : words.at[0]);
-    return arena_printf("%s: %s; cuprobe -a architecture,compute_capability shows what it is",
-                        requirement->typed, why);
+    for (size_t i = 0; i < words.count; i++)
+        if (streq(words.at[i], requirement->value))
+            return NULL;
+
+    const char *likely = likeliest_word(words, requirement->value);
+    const char *why =
+        arena_printf("%s is never '%s'", requirement->field->name, requirement->value);
+    if (likely)
+        return suggest_value(requirement, why, likely);
+    if (requirement->field == FIELD_NAMED(architecture))
+        return arena_printf("%s: %s; cuprobe -a architecture,compute_capability shows what it is",
+                            requirement->typed, why);
+    /* The first word of each other field is the one that a sound host has. */
+    return suggest_value(requirement, why, words.at[0]);
+}
+
+static const char *major_number_mistake(const struct requirement *requirement)
+{
+    const char *capability;
+
+    if (requirement->number.millionths)
+        capability = requirement->value;
+    else if (requirement->number.whole >= 20)
+        capability = with_dot(requirement->number.whole);
+    else
+        return NULL;
+    return arena_printf("%s: the major number is only the part before the dot; did you mean "
+                        "compute_capability%s%s?",
+                        requirement->typed, requirement->sign, capability);
+}
+
+static bool is_pcie_generation(const struct field *field)
+{
+    return field == FIELD_NAMED(pcie_gen) || field == FIELD_NAMED(pcie_max_gen) ||
+           field == FIELD_NAMED(loaded_pcie_gen);
 }
 
 static const char *range_mistake(const struct requirement *requirement)
 {
     const struct field *field = requirement->field;
-    struct value value = {requirement->number.whole, NULL};
-    bool matches =
-        requirement->accepts == IS_EQUAL || requirement->accepts == (IS_LESS | IS_GREATER);
+    int64_t number = requirement->number.whole;
 
-    if (field->unit == UNIT_BOOL && (value.number < 0 || value.number > 1))
+    if (field->unit == UNIT_BOOL && number != 0 && number != 1)
         return arena_printf("%s: the field is 0 or 1; did you mean %s=yes?", requirement->typed,
                             field->name);
-    if (field->unit == UNIT_ENUM && matches && to_integer(value_short(field, value)) != UNKNOWN)
+    if (field->unit == UNIT_ENUM && !needs_an_order(requirement) && !constant_name(field, number))
         return arena_printf("%s: the field takes %s", requirement->typed, field->constants);
-    if (field->id == ATTR_COMPUTE_CAPABILITY_MAJOR &&
-        (value.number >= 20 || requirement->number.millionths))
-        return arena_printf("%s: the major number is only the part before the dot; did you mean "
-                            "compute_capability%s%s?",
-                            requirement->typed, requirement->sign,
-                            requirement->number.millionths
-                                ? requirement->value
-                                : dotted(value.number / 10, value.number % 10));
-    if (strstr(field->name, "pcie") && strstr(field->name, "_gen") && value.number >= 8)
+    if (field->id == ATTR_COMPUTE_CAPABILITY_MAJOR)
+        return major_number_mistake(requirement);
+    if (is_pcie_generation(field) && number >= 8)
         return arena_printf(
             "%s: the field is a generation, such as 4 for 16 GT/s; the lanes are pcie_width",
             requirement->typed);
@@ -181,5 +239,7 @@ const char *likely_mistake(const struct requirement *requirement)
         return NULL;
     if (is_numeric(requirement->field))
         return or_else(range_mistake(requirement), unit_mistake(requirement));
-    return (requirement->field->unit == UNIT_VERSION ? version_mistake : word_mistake)(requirement);
+    if (requirement->field->unit == UNIT_VERSION)
+        return version_mistake(requirement);
+    return word_mistake(requirement);
 }

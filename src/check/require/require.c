@@ -1,4 +1,8 @@
-/* Holds each requirement against each selected GPU. */
+/*
+ * Holds each requirement against the host, or against each selected GPU. An unavailable value
+ * satisfies none. All that fail make one result, whose message is the first shortfall and whose
+ * evidence is the rest.
+ */
 #include "base/hostlist.h"
 #include "base/str.h"
 #include "check/check.h"
@@ -15,98 +19,169 @@ static struct decimal to_decimal(const struct field *field, int64_t number)
     return (struct decimal){number, 0};
 }
 
-static bool has_part(const struct field *field, const char *text, const char *part)
+static enum relation relation_of(int order)
 {
-    return field->unit == UNIT_LIST ? list_has(text, to_integer(part))
-                                    : find_nocase(text, part) != NULL;
+    if (order < 0)
+        return IS_LESS;
+    return order > 0 ? IS_GREATER : IS_EQUAL;
 }
 
-static bool requirement_holds(const struct requirement *requirement, const struct subject *subject)
+static bool number_holds(const struct requirement *requirement, int64_t number,
+                         const struct subject *subject)
 {
-    const struct field *field = requirement->field, *other = requirement->other;
-    struct value value = field_value(field, subject);
     struct decimal wanted = requirement->number;
-    struct digits digits;
-    int order;
 
-    if (!is_known(value) || (other && !is_known(field_value(other, subject))))
-        return false;
-    if (other)
-        wanted = to_decimal(other, field_value(other, subject).number);
-    if (requirement->accepts == IS_PART)
-        return has_part(field, value.text, requirement->text);
+    if (requirement->other) {
+        struct value other = field_value(requirement->other, subject);
 
-    if (is_numeric(field))
-        order = decimal_order(to_decimal(field, value.number), wanted);
-    else if (field->unit == UNIT_VERSION && is_version(requirement->text))
-        order = version_order(value.text, requirement->text);
-    else
-        order = !streq(value_plain(field, value, &digits), requirement->text);
-    return requirement->accepts & (order < 0 ? IS_LESS : order > 0 ? IS_GREATER : IS_EQUAL);
+        if (!is_known(other))
+            return false;
+        wanted = to_decimal(requirement->other, other.number);
+    }
+
+    int order = decimal_order(to_decimal(requirement->field, number), wanted);
+    return requirement->accepts & relation_of(order);
 }
 
-/* NULL if the requirement holds. */
+static bool text_holds(const struct requirement *requirement, struct value value)
+{
+    const struct field *field = requirement->field;
+    const char *wanted = requirement->text;
+    struct digits digits;
+
+    if (requirement->accepts == IS_PART && field->unit == UNIT_LIST)
+        return list_has(value.text, to_integer(wanted));
+    if (requirement->accepts == IS_PART)
+        return find_nocase(value.text, wanted) != NULL;
+    if (field->unit == UNIT_VERSION && is_version(wanted))
+        return requirement->accepts & relation_of(version_order(value.text, wanted));
+
+    /* The operator is = or !=, since other text has no order. */
+    bool is_equal = streq(value_plain(field, value, &digits), wanted);
+    return is_equal == (requirement->accepts == IS_EQUAL);
+}
+
+static bool holds(const struct requirement *requirement, const struct subject *subject)
+{
+    struct value value = field_value(requirement->field, subject);
+
+    if (!is_known(value))
+        return false;
+    if (is_numeric(requirement->field))
+        return number_holds(requirement, value.number, subject);
+    return text_holds(requirement, value);
+}
+
 static const char *shortfall(const struct requirement *requirement, const struct subject *subject)
 {
     const struct field *field = requirement->field, *other = requirement->other;
+    struct strbuf text = {0};
 
-    if (requirement_holds(requirement, subject))
-        return NULL;
-
-    const char *text = arena_printf("expected %s, found %s", requirement->typed,
-                                    value_long(field, field_value(field, subject)));
-    return other
-               ? arena_printf("%s against %s", text, value_long(other, field_value(other, subject)))
-               : text;
+    strbuf_printf(&text, "expected %s, found %s", requirement->typed,
+                  value_long(field, field_value(field, subject)));
+    if (other)
+        strbuf_printf(&text, " against %s", value_long(other, field_value(other, subject)));
+    return text.text;
 }
 
-/* GPUs that fall short in the same way share a line. */
+/* The GPUs that fall short of one requirement with the same values. */
+struct like_gpus {
+    const struct subject *first;
+    size_t count;
+    bool indexes[MAX_GPUS];
+};
+
+static bool have_same_values(const struct requirement *requirement, const struct subject *a,
+                             const struct subject *b)
+{
+    const struct field *field = requirement->field, *other = requirement->other;
+
+    if (other && !same_value(field_value(other, a), field_value(other, b)))
+        return false;
+    return same_value(field_value(field, a), field_value(field, b));
+}
+
+static struct like_gpus find_like_gpus(const struct requirement *requirement,
+                                       const struct verdict *verdict, const struct subject *first)
+{
+    struct like_gpus like = {.first = first};
+
+    for (size_t i = 0; i < verdict->selected_count; i++)
+        if (have_same_values(requirement, first, &verdict->selected[i])) {
+            like.indexes[verdict->selected[i].index] = true;
+            like.count++;
+        }
+    return like;
+}
+
+static const char *title_of(const struct like_gpus *like)
+{
+    if (like->count == 1)
+        return subject_title(like->first);
+    return arena_printf("%s %s", like->first->gpu ? "GPU" : "card", indexes_fold(like->indexes));
+}
+
+/* Like GPUs share a line. */
 static void check_gpus(const struct requirement *requirement, const struct verdict *verdict,
                        struct strvec *lines)
 {
-    const char *texts[MAX_GPUS];
+    bool done[MAX_GPUS] = {0};
 
-    if (!verdict->selected_count)
-        strvec_push(lines, shortfall(requirement, &verdict->self));
-    for (size_t i = 0; i < verdict->selected_count; i++)
-        texts[i] = shortfall(requirement, &verdict->selected[i]);
     for (size_t i = 0; i < verdict->selected_count; i++) {
-        const char *text = texts[i];
-        bool alike[MAX_GPUS] = {0};
-        size_t count = 0;
+        const struct subject *gpu = &verdict->selected[i];
 
-        for (size_t j = i; text && j < verdict->selected_count; j++)
-            if (streq(texts[j], text)) {
-                alike[verdict->selected[j].index] = true;
-                texts[j] = NULL;
-                count++;
-            }
-        if (text)
-            strvec_push(lines,
-                        count == 1
-                            ? arena_printf("%s: %s", subject_title(&verdict->selected[i]), text)
-                            : arena_printf("%s %s: %s", verdict->selected[i].gpu ? "GPU" : "card",
-                                           indexes_fold(alike), text));
+        if (done[gpu->index] || holds(requirement, gpu))
+            continue;
+
+        struct like_gpus like = find_like_gpus(requirement, verdict, gpu);
+        strvec_push(lines, arena_printf("%s: %s", title_of(&like), shortfall(requirement, gpu)));
+        for (size_t index = 0; index < MAX_GPUS; index++)
+            done[index] |= like.indexes[index];
     }
 }
 
-/* Where to look for a GPU that the bus has and CUDA lacks. */
-static void explain_count(const struct verdict *verdict, struct strvec *lines)
+static bool cuda_lacks_a_card(const struct host *host)
 {
-    const struct host *host = verdict->host;
+    return host->device_count != UNKNOWN && bus_gpu_count(host) > host->device_count;
+}
+
+static const char *unseen_addresses(const struct verdict *verdict)
+{
     struct strvec unseen = {0};
 
-    if (host->device_count == UNKNOWN || bus_gpu_count(host) <= host->device_count)
-        return;
     for (size_t i = 0; i < verdict->cards.count; i++)
-        if (!card_gpu(host, verdict->cards.at[i].card))
+        if (!card_gpu(verdict->host, verdict->cards.at[i].card))
             strvec_push(&unseen, verdict->cards.at[i].card->address);
-    lines->at[lines->count - 1] = arena_printf(
-        "%s; CUDA does not see %s", lines->at[lines->count - 1], strvec_join(unseen, ", "));
+    return strvec_join(unseen, ", ");
+}
+
+static void check_host(const struct requirement *requirement, const struct verdict *verdict,
+                       struct strvec *lines)
+{
+    const struct host *host = verdict->host;
+
+    if (holds(requirement, &verdict->self))
+        return;
+
+    const char *text = shortfall(requirement, &verdict->self);
+    if (!counts_devices(requirement) || !cuda_lacks_a_card(host)) {
+        strvec_push(lines, text);
+        return;
+    }
+
+    /* The reader's next question is which GPU is missing, and why. */
+    strvec_push(lines, arena_printf("%s; CUDA does not see %s", text, unseen_addresses(verdict)));
     strvec_push(lines, arena_printf("the PCI bus has %s", describe_bus(host)));
     if (host->CUDA_VISIBLE_DEVICES)
         strvec_push(lines,
                     arena_printf("CUDA_VISIBLE_DEVICES is '%s'", host->CUDA_VISIBLE_DEVICES));
+}
+
+static bool is_about_gpus(const struct requirement *requirement)
+{
+    if (!is_host_field(requirement->field))
+        return true;
+    return requirement->other && !is_host_field(requirement->other);
 }
 
 struct result *check_requirements(const struct verdict *verdict, struct requirements requirements)
@@ -114,16 +189,16 @@ struct result *check_requirements(const struct verdict *verdict, struct requirem
     struct strvec lines = {0};
     const char *first_failed = NULL;
 
-    for (const struct requirement *each = requirements.at; requirements.count--; each++) {
-        if (!is_host_field(each->field) || (each->other && !is_host_field(each->other))) {
-            check_gpus(each, verdict, &lines);
-        } else if (!requirement_holds(each, &verdict->self)) {
-            strvec_push(&lines, shortfall(each, &verdict->self));
-            if (counts_devices(each))
-                explain_count(verdict, &lines);
-        }
+    for (size_t i = 0; i < requirements.count; i++) {
+        const struct requirement *requirement = &requirements.at[i];
+
+        /* Without a GPU, the host stands in for one, and fails for lack of the field. */
+        if (is_about_gpus(requirement) && verdict->selected_count)
+            check_gpus(requirement, verdict, &lines);
+        else
+            check_host(requirement, verdict, &lines);
         if (lines.count && !first_failed)
-            first_failed = each->typed;
+            first_failed = requirement->typed;
     }
     if (!lines.count)
         return NULL;
