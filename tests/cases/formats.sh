@@ -138,7 +138,7 @@ test_all() {
         'l2_cache_size 50 MiB (52428800 bytes)' 'compute_mode default (0)' 'gpu_pci_device_id 10de:2330' \
         'handle_types posix_file_descriptor, fabric (9)' 'algorithm_mask deflate, lz4, 0x8 (13)' 'writes_ordering 55'
     [ "$(grep -v libcuda_path out | wc -L)" -le 100 ] || fail "a line is over 100 columns"
-    same "$(grep -c '^  *[a-z]' out)" "$(./cuprobe --list | grep -cvE '^(test|free_memory|measured_|loaded_|smtest_|memtest_|burn_)')"
+    same "$(grep -c '^  *[a-z]' out)" "$(./cuprobe --list | grep -cvE '^(test |free_memory|measured_|loaded_|smtest_|memtest_|burn_)')"
 }
 
 test_colour_and_indentation_only_on_a_terminal() {
