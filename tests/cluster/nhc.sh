@@ -5,7 +5,7 @@
 set_up_nhc() {
     mkdir -p nhc/scripts
     cp "$ROOT/contrib/nhc/cuprobe.nhc" nhc/scripts
-    echo "CUPROBE=$PWD/on_the_node; syslog() { echo \"\$*\" >> syslog; }" > nhc/scripts/test.nhc
+    echo "CUPROBE=$PWD/on_the_node CUPROBE_HUNG=$PWD/hung; syslog() { echo \"\$*\" >> syslog; }" > nhc/scripts/test.nhc
     printf '#!/bin/sh\nexec ./cuprobe --sysroot root "$@"\n' > on_the_node
     # shellcheck disable=SC2016
     printf '#!/bin/sh\n[ $# -eq 2 ] && printf "%%s\\n" "$2" > drained\n' > offline
@@ -89,6 +89,25 @@ test_cuprobe_ends_before_the_watchdog() {
     node 1 'on cuInit hang'
     run_nhc 1 'export TIMEOUT=1' check_cuprobe
     has drained 'cuprobe: timeout: ' 'within the 1 s'
+}
+
+test_a_job_does_not_undo_a_hang_that_the_deadline_cut_short() {
+    set_up_nhc
+    node 1 'on cuLaunchKernel hang'
+    run_nhc 1 'export TIMEOUT=2' check_cuprobe
+    holder python
+    run_nhc 1 'export TIMEOUT=2' check_cuprobe
+    node 1 'on cuCtxCreate_v2 fail 2'
+    holder python
+    run_nhc 0 check_cuprobe
+    has drained 'cuprobe: timeout: '
+    node 1
+    run_nhc 0 check_cuprobe
+    in_service
+    node 1
+    holder python
+    run_nhc 0 check_cuprobe
+    lacks calls cuCtxCreate
 }
 
 test_nhc_through_a_fault_a_job_a_restart_and_a_repair() {
