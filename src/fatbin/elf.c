@@ -9,6 +9,7 @@ enum { MACHINE_CUDA = 190 };
 
 static void read_sections(struct reader *reader, const struct elf *elf)
 {
+    struct span constants = {0};
     uint64_t total = 0;
 
     for (uint64_t index = 0; index < elf->section_count && !reader->error; index++) {
@@ -26,8 +27,8 @@ static void read_sections(struct reader *reader, const struct elf *elf)
             continue;
 
         struct name name = read_name(reader, elf->names, section.sh_name);
-        if (streq(name.text, ".rodata") && reader->binary->machine)
-            read_versions(reader, content);
+        if (streq(name.text, ".rodata"))
+            constants = content;
         if (streq(name.text, ".nv_fatbin"))
             read_containers(reader, content, PLACE_FATBIN);
         else if (streq(name.text, "__nv_relfatbin"))
@@ -37,6 +38,8 @@ static void read_sections(struct reader *reader, const struct elf *elf)
                  !starts_with(name.text, ".gcc_except"))
             read_containers(reader, content, PLACE_DATA);
     }
+    if (reader->binary->machine)
+        read_constants(reader, constants);
 }
 
 void read_elf(struct reader *reader, struct span file)
@@ -52,8 +55,7 @@ void read_elf(struct reader *reader, struct span file)
 
     /* A bare cubin, whose flags have no known layout. */
     if (elf.header.e_machine == MACHINE_CUDA) {
-        add_container(reader, &(struct target){.code = CODE_OTHER}, &(bool){false}, 1,
-                      PLACE_FATBIN);
+        add_bare_cubin(reader);
         return;
     }
     if (is_native(&elf.header) && !file.start && elf.header.e_type != ET_REL)
@@ -62,7 +64,7 @@ void read_elf(struct reader *reader, struct span file)
         read_sections(reader, &elf);
         return;
     }
-    if (reader->binary->machine)
-        read_versions(reader, file);
     read_containers(reader, file, PLACE_DATA);
+    if (reader->binary->machine)
+        read_constants(reader, file);
 }

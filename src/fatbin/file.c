@@ -70,6 +70,9 @@ const char *read_binary(struct reader *reader, uint64_t size)
         return "it is a thin archive; name its objects";
     else if (has_magic(reader, file, "PK"))
         return "it is a wheel or another zip file; unpack it with unzip, and name the folder";
+    else if (has_magic(reader, file, "#!"))
+        return "it is a script; name the program that it starts, or for Python the path that "
+               "python -c 'import sys; print(sys.executable)' prints";
     else if (!read_object(reader, file))
         return size ? "it is not a program, library, object, archive or fat binary" : "it is empty";
     return NULL;

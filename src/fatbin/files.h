@@ -6,12 +6,15 @@
 
 #include "base/map.h"
 #include "fatbin/paths.h"
+#include "fatbin/symbols.h"
 
 struct search {
     const struct search_options *options;
     struct binaries found;
-    struct map files;   /* by device and inode */
-    struct map folders; /* that were searched, likewise */
+    struct argument *argument; /* the one that is being read */
+    struct map binaries;       /* from each binary to its file */
+    struct map files;          /* by device and inode */
+    struct map folders;        /* that were searched, likewise */
     struct map indexes; /* for a folder, from the name of each library under it to its path */
 
     size_t member_count;
@@ -21,7 +24,14 @@ struct search {
 struct file {
     struct binary binary;
     const char *error, *other_kind;
-    bool was_read, was_reported, was_visited;
+    uint64_t size;
+    bool was_read, was_reported;
+    const struct argument *visited_for;
+    size_t program_number; /* of the last that it is the first member of, from 1; or 0 */
+
+    bool has_imports, has_exports; /* they have been read */
+    struct imports imports;
+    const struct map *exports;
 };
 
 /* Also shows the progress. */
@@ -30,6 +40,11 @@ bool is_ignored(const struct search *search, const char *path);
 void **inode_slot(struct map *map, const struct stat *info);
 
 struct file *read_file(struct search *search, const char *path, const struct stat *info);
+struct file *file_of(const struct search *search, const struct binary *binary);
+
+/* The reader has an error if the file cannot be opened. */
+struct reader open_reader(const struct search *search, const char *path, struct file *file);
+void close_reader(struct search *search, const struct reader *reader);
 
 /* Lists the file as one that cannot be used, once. */
 void report_file(struct search *search, struct file *file, const char *path);
@@ -37,5 +52,8 @@ void add_error(struct search *search, const char *path, const char *why);
 
 /* The paths of what is in a folder, in order. errno is 0 unless it could not be read. */
 struct strvec list_folder(const char *path);
+
+/* The path of a library of that name anywhere under the folder, or NULL. */
+const char *find_under(struct search *search, const char *folder, const char *name);
 
 #endif

@@ -7,7 +7,9 @@
 /* Reads what the loader would. */
 void read_segments(struct reader *reader, const struct elf *elf);
 
-/* Finds the versions that only the file's constants tell. It comes after read_segments. */
-void read_versions(struct reader *reader, struct span constants);
+bool needs_library(const struct binary *binary, const char *start);
+
+/* Reads the file's strings. It comes last, since only a file with kernels is searched for some. */
+void read_constants(struct reader *reader, struct span constants);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/str.h"
+#include "fatbin/imports.h"
 #include "fatbin/ld_cache.h"
 
 enum { MOST_MEMBERS = 2048, MOST_MEMBERS_IN_ALL = 1 << 21 };
@@ -16,6 +17,7 @@ struct load {
     struct python_folders folders;
     struct member members[MOST_MEMBERS];
     size_t count;
+    bool has_too_many;
     struct member next; /* the one that is being looked for */
 };
 
@@ -37,6 +39,11 @@ static bool try_path(struct load *load, const char *path)
     if (file->was_read && file->error) {
         report_file(load->search, file, path);
         load->next.name = NULL;
+        return true;
+    }
+    /* The loader gives up at a file that is not ELF, such as an empty one from a full disk. */
+    if (file->other_kind) {
+        load->next.path = intern_text(path);
         return true;
     }
     if (file->binary.machine != load->members->file->machine)
@@ -147,40 +154,22 @@ static bool try_system(struct load *load)
            try_entry(load, "/usr/$LIB", strlen("/usr/$LIB"), "", load->next.name);
 }
 
-static void index_folder(struct search *search, const char *folder, struct map *index,
-                         struct map *seen)
-{
-    struct strvec paths = list_folder(folder);
-    struct stat info;
-
-    for (size_t i = 0; i < paths.count && has_time(search, paths.at[i]); i++) {
-        const char *name = base_name(paths.at[i]), *extension = strrchr(name, '.');
-
-        /* Most files of Python's are these, and a stat of each would take most of the time. */
-        if (streq(extension, ".py") || streq(extension, ".pyc") || streq(extension, ".h") ||
-            stat(paths.at[i], &info) != 0)
-            continue;
-
-        void **slot = S_ISDIR(info.st_mode) ? inode_slot(seen, &info)
-                      : strstr(name, ".so") ? map_slot(index, name, strlen(name))
-                                            : NULL;
-        if (!slot || *slot)
-            continue;
-        *slot = CLONE(paths.at[i]);
-        if (S_ISDIR(info.st_mode))
-            index_folder(search, paths.at[i], index, seen);
-    }
-}
-
 static bool try_anywhere_in(struct load *load, const char *folder)
 {
-    void **slot = folder ? map_slot(&load->search->indexes, folder, strlen(folder)) : NULL;
+    const char *path = folder ? find_under(load->search, folder, load->next.name) : NULL;
 
-    if (slot && !*slot)
-        index_folder(load->search, folder, *slot = NEW(struct map, 1), &(struct map){0});
+    return path && try_path(load, path);
+}
 
-    const char **path = slot ? map_get(*slot, load->next.name, strlen(load->next.name)) : NULL;
-    return path && try_path(load, *path);
+static bool try_python_folders(struct load *load)
+{
+    if (try_anywhere_in(load, load->folders.named) ||
+        try_anywhere_in(load, load->folders.site_packages))
+        return true;
+    for (size_t i = 0; i < load->folders.environment.count; i++)
+        if (try_anywhere_in(load, load->folders.environment.at[i]))
+            return true;
+    return false;
 }
 
 static void look_for_next(struct load *load)
@@ -199,53 +188,134 @@ static void look_for_next(struct load *load)
         if (!above->file->runpath && try_list(load, above->file->rpath, ":", above))
             return;
     if (try_list(load, getenv("LD_LIBRARY_PATH"), ":;", load->members) ||
-        try_list(load, asker->file->runpath, ":", asker) ||
-        (!asker->file->skips_system_folders && try_system(load)))
+        try_list(load, asker->file->runpath, ":", asker))
         return;
-    if (!try_anywhere_in(load, load->folders.named))
-        try_anywhere_in(load, load->folders.site_packages);
+    /* By then Python has loaded pip's copy of CUDA, so an older one of the system's does no harm.
+     */
+    if (is_cuda_library(name) && try_anywhere_in(load, load->folders.site_packages))
+        return;
+    if (!asker->file->skips_system_folders && try_system(load))
+        return;
+    try_python_folders(load);
 }
 
-static bool is_loaded(const struct load *load, const char *name, const struct binary *file)
+static bool has_file(const struct load *load, const struct binary *file)
 {
-    for (const struct member *member = load->members; member < load->members + load->count;
-         member++)
-        if (file ? member->file == file
-                 : (member->needed_by && streq(member->name, name)) ||
-                       (member->file && streq(member->file->soname, name)))
+    for (size_t i = 0; i < load->count; i++)
+        if (load->members[i].file == file)
             return true;
     return false;
+}
+
+/* Looks for a library, as load->next. False if it is ignored, or is loaded under another name. */
+static bool find_library(struct load *load, const struct member *asker, const char *name)
+{
+    load->next = (struct member){.name = name, .needed_by = asker};
+    look_for_next(load);
+    if (!load->next.name || load->search->found.timed_out)
+        return false;
+    if (load->next.file)
+        return !has_file(load, load->next.file);
+    /* The kernel loads the loader itself, from wherever the program says. */
+    return !is_ignored(load->search, name) && !starts_with(name, "ld-linux");
+}
+
+static void add_member(struct load *load, struct member member)
+{
+    if (load->count == MOST_MEMBERS)
+        load->has_too_many = true;
+    else
+        load->members[load->count++] = member;
+}
+
+static void add_needed(struct load *load, const struct member *asker)
+{
+    for (size_t i = 0; i < asker->file->needed.count; i++) {
+        const char *name = asker->file->needed.at[i];
+
+        if (load->has_too_many)
+            return;
+        /* The driver's library is the host's own, which need not be this machine. */
+        if (starts_with(base_name(name), "libcuda.so"))
+            continue;
+        if (!find_member(load->members, load->count, name) && find_library(load, asker, name))
+            add_member(load, load->next);
+    }
+}
+
+static bool are_one_library(const char *a, const char *b)
+{
+    return strncmp(a, b, strcspn(a, ".") + 1) == 0;
+}
+
+/*
+ * A file may name several versions of a library, and needs any one of them. A missing library
+ * becomes a member, and so does a runtime, whose version counts. Others may never be opened.
+ */
+static void add_opened(struct load *load, const struct member *asker, const char *library)
+{
+    struct strvec names = asker->file->opened;
+    struct member missing = {0};
+
+    for (size_t i = 0; i < names.count; i++)
+        if (are_one_library(names.at[i], library) &&
+            find_member(load->members, load->count, names.at[i]))
+            return;
+    for (size_t i = 0; i < names.count; i++) {
+        if (!are_one_library(names.at[i], library))
+            continue;
+        if (!find_library(load, asker, names.at[i]))
+            return;
+        load->next.is_opened = true;
+        if (load->next.file) {
+            if (is_runtime_library(library))
+                add_member(load, load->next);
+            return;
+        }
+        if (!missing.name || version_in_name(names.at[i]) > version_in_name(missing.name))
+            missing = load->next;
+    }
+    add_member(load, missing);
+}
+
+/* Breadth first, as the loader goes. */
+static void load_all(struct load *load)
+{
+    for (size_t i = 0; i < load->count; i++)
+        if (load->members[i].file)
+            add_needed(load, &load->members[i]);
+
+    for (size_t i = 0, needed = load->count; i < needed; i++) {
+        const struct member *asker = &load->members[i];
+
+        for (size_t j = 0; asker->file && j < asker->file->opened.count; j++)
+            add_opened(load, asker, asker->file->opened.at[j]);
+    }
 }
 
 static bool involves_cuda(const struct member *member)
 {
     const struct binary *file = member->file;
 
-    return file ? file->set_count || file->runtime_version || file->compiles
-                : is_cuda_library(member->name);
+    if (!file)
+        return is_cuda_library(member->name);
+    return file->set_count || file->runtime_version || file->compiles || file->compiler ||
+           member->lacking_symbol;
 }
 
-/* Breadth first, as the loader goes. False if there are too many. */
-static bool load_all(struct load *load)
+/* The copy's members point to each other. */
+static struct member *copy_members(const struct load *load)
 {
-    for (const struct member *asker = load->members; asker < load->members + load->count; asker++)
-        for (size_t i = 0;
-             asker->file && i < asker->file->needed.count && !load->search->found.timed_out; i++) {
-            const char *name = asker->file->needed.at[i];
+    struct member *members = NEW(struct member, load->count);
 
-            /* The driver's library is the host's own, which need not be this machine. */
-            if (starts_with(base_name(name), "libcuda.so") || is_loaded(load, name, NULL))
-                continue;
-            load->next = (struct member){.name = name, .needed_by = asker};
-            look_for_next(load);
-            if (!load->next.name || (load->next.file ? is_loaded(load, NULL, load->next.file)
-                                                     : is_ignored(load->search, name)))
-                continue;
-            if (load->count == MOST_MEMBERS)
-                return false;
-            load->members[load->count++] = load->next;
-        }
-    return true;
+    for (size_t i = 0; i < load->count; i++) {
+        members[i] = load->members[i];
+        if (members[i].needed_by)
+            members[i].needed_by = members + (members[i].needed_by - load->members);
+        if (members[i].importer)
+            members[i].importer = members + (members[i].importer - load->members);
+    }
+    return members;
 }
 
 void find_members(struct search *search, struct program *program, struct member first,
@@ -255,26 +325,25 @@ void find_members(struct search *search, struct program *program, struct member 
     bool is_wanted = program->origin == NAMED;
 
     load.search = search;
-    load.folders = folders;
+    /* Nothing loads libraries by hand before a program starts. */
+    load.folders = is_wanted && first.file->is_program ? (struct python_folders){0} : folders;
     load.members[0] = first;
     load.count = 1;
-    if (!load_all(&load) || search->member_count + load.count > MOST_MEMBERS_IN_ALL) {
+    load.has_too_many = false;
+    load_all(&load);
+    if (load.has_too_many || search->member_count + load.count > MOST_MEMBERS_IN_ALL) {
         add_error(
             search, first.path,
             arena_printf("it needs more libraries than the limit of %d, or of %d for all files",
                          MOST_MEMBERS, MOST_MEMBERS_IN_ALL));
         return;
     }
+    find_lacking_symbols(search, load.members, load.count);
     for (size_t i = 0; i < load.count; i++)
         is_wanted |= involves_cuda(&load.members[i]);
     if (!is_wanted || search->found.timed_out)
         return;
-
-    struct member *members =
-        memcpy(NEW(struct member, load.count), load.members, load.count * sizeof *members);
-    for (size_t i = 1; i < load.count; i++)
-        members[i].needed_by = members + (members[i].needed_by - load.members);
     search->member_count += load.count;
-    program->members = members;
+    program->members = copy_members(&load);
     program->count = load.count;
 }

@@ -4,10 +4,10 @@
 
 #include "fatbin/files.h"
 
-/* Python loads libraries by hand first, so in these folders one may be anywhere. Each may be NULL.
- */
+/* Python loads libraries by hand first, so in these folders one may be anywhere. */
 struct python_folders {
-    const char *named, *site_packages;
+    const char *named, *site_packages; /* each may be NULL */
+    struct strvec environment;
 };
 
 /* Fills in the program's members, unless CUDA has no part in any of them. */

@@ -11,7 +11,7 @@ static size_t read_length(const uint8_t **at, const uint8_t *end, size_t length)
     return length;
 }
 
-bool unpack_lz4(const uint8_t *in, size_t size, uint8_t *out, size_t out_size)
+size_t unpack_lz4(const uint8_t *in, size_t size, uint8_t *out, size_t out_size)
 {
     const uint8_t *at = in, *end = in + size;
     size_t done = 0;
@@ -21,7 +21,7 @@ bool unpack_lz4(const uint8_t *in, size_t size, uint8_t *out, size_t out_size)
         size_t length = read_length(&at, end, token >> 4);
 
         if (length > (size_t)(end - at) || length > out_size - done)
-            return false;
+            return done;
         memcpy(out + done, at, length);
         at += length;
         done += length;
@@ -32,9 +32,9 @@ bool unpack_lz4(const uint8_t *in, size_t size, uint8_t *out, size_t out_size)
         at += 2;
         length = read_length(&at, end, token & 15) + 4;
         if (!distance || distance > done || length > out_size - done)
-            return false;
-        for (; length; length--, done++)
-            out[done] = out[done - distance];
+            return done;
+        copy_earlier(out + done, distance, length);
+        done += length;
     }
-    return done == out_size;
+    return done;
 }

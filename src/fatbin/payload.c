@@ -1,50 +1,168 @@
 #include "fatbin/payload.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/str.h"
 #include "fatbin/sections.h"
 #include "fatbin/unpack.h"
 
-static bool cubin_is_empty(struct reader *reader, struct span cubin)
+enum { SMALL_PAYLOAD = 4 << 10, LARGEST_PAYLOAD = 64 << 20, HEADERS_OF_A_FRAME = 32 };
+
+/* The start of a payload, or all of it. */
+struct text {
+    uint8_t *bytes;
+    size_t size;
+};
+
+static const char *find(struct text text, const char *part)
 {
-    struct elf elf = {.file = cubin};
+    return memmem(text.bytes, text.size, part, strlen(part));
+}
+
+/* Fills as much of the text as it can, from at most so many packed bytes. */
+static void unpack(struct reader *reader, const struct payload *payload, uint64_t most_packed,
+                   struct text *text)
+{
+    size_t room = text->size, size = (size_t)MIN(payload->span.size, most_packed);
+
+    text->size = 0;
+    if (payload->packing == PLAIN) {
+        if (read_at(reader, payload->span, 0, text->bytes, room))
+            text->size = room;
+        return;
+    }
+
+    uint8_t *packed = malloc(size + 1);
+    if (packed && read_at(reader, payload->span, 0, packed, size))
+        text->size =
+            (payload->packing == LZ4 ? unpack_lz4 : unpack_zstd)(packed, size, text->bytes, room);
+    free(packed);
+}
+
+/* Until CUDA 12.9, the ELF version of a cubin before sm_100 is the toolkit's: 124 for 12.4. */
+static int toolkit_in_header(struct text text)
+{
+    enum { OLD_ABI = 0x33, FIRST_VERSION = 80, LAST_VERSION = 129 };
+    Elf64_Ehdr header;
+
+    if (text.size < sizeof header)
+        return 0;
+    memcpy(&header, text.bytes, sizeof header);
+    if (header.e_ident[EI_OSABI] != OLD_ABI || header.e_version < FIRST_VERSION ||
+        header.e_version > LAST_VERSION)
+        return 0;
+    return (int)header.e_version / 10;
+}
+
+/* A cubin of the new layout has the assembler's version in a note. */
+static int toolkit_in_note(struct text text)
+{
+    const char *at = find(text, RELEASE_STRING), *end = (const char *)text.bytes + text.size;
+    const size_t skipped = strlen(RELEASE_STRING);
+
+    if (!at || (size_t)(end - at) < skipped + 2 || !is_digit(at[skipped]) ||
+        !is_digit(at[skipped + 1]))
+        return 0;
+    return 10 * (at[skipped] - '0') + (at[skipped + 1] - '0');
+}
+
+static bool has_kernel(const struct payload *payload, struct text text)
+{
+    return find(text, payload->target.code == CODE_PTX ? ".entry" : ".text.");
+}
+
+static bool is_empty(const struct payload *payload, struct text text)
+{
+    if (text.size != payload->unpacked_size || has_kernel(payload, text))
+        return false;
+    if (payload->target.code == CODE_PTX)
+        return find(text, ".version");
+    return text.size > SELFMAG && memcmp(text.bytes, ELFMAG, SELFMAG) == 0;
+}
+
+/* A cubin that is not packed needs only its table of sections read. */
+static bool plain_cubin_is_empty(struct reader *reader, struct elf *elf)
+{
     struct span content;
     Elf64_Shdr section;
 
-    if (!read_at(reader, cubin, 0, &elf.header, sizeof elf.header) || !is_native(&elf.header) ||
-        !find_sections(reader, &elf))
+    if (!is_native(&elf->header) || !find_sections(reader, elf))
         return false;
     /* Code comes last. */
-    for (uint64_t index = elf.section_count; index--;)
-        if (!read_section(reader, &elf, index, &section, &content) ||
-            (section.sh_type == SHT_PROGBITS &&
-             starts_with(read_name(reader, elf.names, section.sh_name).text, ".text.")))
+    for (uint64_t index = elf->section_count; index--;) {
+        if (!read_section(reader, elf, index, &section, &content))
             return false;
+        if (section.sh_type == SHT_PROGBITS &&
+            starts_with(read_name(reader, elf->names, section.sh_name).text, ".text."))
+            return false;
+    }
     return true;
 }
 
-static bool has(const uint8_t *bytes, size_t size, const char *text)
+static struct content read_plain_cubin(struct reader *reader, const struct payload *payload)
 {
-    return memmem(bytes, size, text, strlen(text));
+    struct elf elf = {.file = payload->span};
+
+    if (!read_at(reader, elf.file, 0, &elf.header, sizeof elf.header))
+        return (struct content){0};
+    return (struct content){
+        plain_cubin_is_empty(reader, &elf),
+        toolkit_in_header((struct text){(uint8_t *)&elf.header, sizeof elf.header})};
 }
 
-bool payload_is_empty(struct reader *reader, struct payload payload, struct target target)
+static struct content read_whole(struct reader *reader, const struct payload *payload)
 {
-    uint8_t packed[LARGEST_UNPACKED], text[LARGEST_UNPACKED];
-    uint64_t size = payload.packing == PLAIN ? payload.span.size : payload.unpacked_size;
+    struct text text = {0};
+    struct content content = {0};
 
-    if (target.code == CODE_CUBIN && payload.packing == PLAIN)
-        return cubin_is_empty(reader, payload.span);
-    /* One without a kernel is tiny. */
-    if (target.code > CODE_PTX || size > sizeof text || payload.span.size > sizeof packed ||
-        !read_at(reader, payload.span, 0, payload.packing == PLAIN ? text : packed,
-                 payload.span.size))
-        return false;
-    if (payload.packing != PLAIN &&
-        !(payload.packing == LZ4 ? unpack_lz4 : unpack_zstd)(packed, payload.span.size, text, size))
-        return false;
-    if (target.code == CODE_PTX)
-        return has(text, size, ".version") && !has(text, size, ".entry");
-    return size > SELFMAG && !memcmp(text, ELFMAG, SELFMAG) && !has(text, size, ".text.");
+    if (payload->unpacked_size <= LARGEST_PAYLOAD)
+        text = (struct text){malloc(payload->unpacked_size + 1), payload->unpacked_size};
+    if (!text.bytes)
+        return content;
+    unpack(reader, payload, LARGEST_PAYLOAD, &text);
+    content.is_empty = is_empty(payload, text);
+    if (payload->target.code == CODE_CUBIN)
+        content.toolkit = MAX(toolkit_in_header(text), toolkit_in_note(text));
+    free(text.bytes);
+    return content;
+}
+
+/* Nearly every large payload shows a kernel near its start. */
+static struct content read_large(struct reader *reader, const struct payload *payload)
+{
+    uint8_t bytes[SMALL_PAYLOAD];
+    struct text start = {bytes, sizeof bytes};
+
+    unpack(reader, payload, LARGEST_ZSTD_BLOCK + HEADERS_OF_A_FRAME, &start);
+    if (!has_kernel(payload, start))
+        return read_whole(reader, payload);
+    return (struct content){.toolkit = toolkit_in_header(start)};
+}
+
+struct content read_payload(struct reader *reader, const struct payload *payload, bool is_thorough)
+{
+    struct content content = {0};
+
+    if (payload->target.code != CODE_CUBIN && payload->target.code != CODE_PTX)
+        return content;
+    if (payload->target.code == CODE_CUBIN && payload->packing == PLAIN)
+        content = read_plain_cubin(reader, payload);
+    else if (payload->unpacked_size <= SMALL_PAYLOAD)
+        content = read_whole(reader, payload);
+    else if (is_thorough)
+        content = read_large(reader, payload);
+
+    if (content.is_empty || content.toolkit || !payload->has_new_layout)
+        return content;
+    /* CUDA 12.8 and 12.9 use the new layout only from sm_100 on. */
+    if (payload->target.capability.major < 10) {
+        content.toolkit = 13;
+        return content;
+    }
+    /* The note lies deep in the cubin, so one cubin speaks for the file. */
+    if (!reader->noted_toolkit && is_thorough && reader->wants_versions)
+        reader->noted_toolkit = read_whole(reader, payload).toolkit;
+    content.toolkit = reader->noted_toolkit;
+    return content;
 }

@@ -82,15 +82,15 @@ uint64_t find_next(struct reader *reader, struct finder *finder, uint64_t offset
     return finder->span.size;
 }
 
-bool find_string(struct reader *reader, struct span span, const char *text, size_t size,
-                 uint64_t *offset)
+bool has_string(struct reader *reader, struct span span, const char *text)
 {
     static struct finder finder;
+    size_t size = strlen(text) + 1;
     char before = '\0';
 
-    finder_start(&finder, span, text, size, strcspn(text, "EMGb") % size);
-    for (*offset = 0; (*offset = find_next(reader, &finder, *offset)) < span.size; ++*offset)
-        if (!*offset || (read_at(reader, span, *offset - 1, &before, 1) && !before))
+    finder_start(&finder, span, text, size, strcspn(text, "EMGFCI") % size);
+    for (uint64_t at = 0; (at = find_next(reader, &finder, at)) < span.size; at++)
+        if (!at || (read_at(reader, span, at - 1, &before, 1) && !before))
             return true;
     return false;
 }

@@ -5,11 +5,13 @@
 #include "model/binary.h"
 
 struct reader {
+    const char *path;
     int fd;
     int64_t deadline;
-    bool wants_static_runtime; /* the search for it reads all of .rodata */
-    const char *error;         /* the first; after it, nothing more is read */
+    bool wants_versions; /* those that take long to find: of a static runtime, and of new cubins */
+    const char *error;   /* the first; after it, nothing more is read */
     bool timed_out;
+    int noted_toolkit;           /* the major of CUDA in the note of its first cubin that has one */
     const struct finder *finder; /* the last that has read; its window saves reading again */
     struct binary *binary;
 };
@@ -41,15 +43,14 @@ void finder_start(struct finder *finder, struct span span, const char *bytes, si
 /* The first place from the offset on, or the size of the span. */
 uint64_t find_next(struct reader *reader, struct finder *finder, uint64_t offset);
 
-/* Whether a C string starts with the text; or, with the NUL counted in size, equals it. */
-bool find_string(struct reader *reader, struct span span, const char *text, size_t size,
-                 uint64_t *offset);
+/* Whether the span has the text as a whole C string. */
+bool has_string(struct reader *reader, struct span span, const char *text);
 
+#define RELEASE_STRING "Cuda compilation tools, release "
 #define CONTAINER_MAGIC "\x50\xed\x55\xba"
 
 void read_containers(struct reader *reader, struct span span, enum place place);
-void add_container(struct reader *reader, const struct target *targets, const bool *zstd,
-                   size_t count, enum place place);
+void add_bare_cubin(struct reader *reader);
 void read_elf(struct reader *reader, struct span file);
 
 /* Fills the reader's binary. Returns what the file is if it is of another kind, or else NULL. */

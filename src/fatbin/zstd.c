@@ -1,4 +1,4 @@
-/* Zstandard, as RFC 8878 describes it, for small frames. The names are the RFC's. */
+/* Zstandard, as RFC 8878 describes it. The names are the RFC's. */
 #include <string.h>
 
 #include "fatbin/unpack.h"
@@ -23,7 +23,7 @@ struct table {
 };
 
 struct frame {
-    uint8_t *out, literals[LARGEST_UNPACKED];
+    uint8_t *out, *literals;
     size_t size, done, literal_count;
     uint64_t offsets[3];
     struct table huffman, codes[CODE_COUNT];
@@ -221,8 +221,10 @@ static bool read_plain(struct bits *in, bool is_repeated, uint8_t *to, size_t si
 
     if (size > room || !take_bytes(in, is_repeated ? 1 : (int64_t)size, &part))
         return false;
-    for (size_t i = 0; i < size; i++)
-        to[i] = part.bytes[is_repeated ? 0 : i];
+    if (is_repeated)
+        memset(to, *part.bytes, size);
+    else
+        memcpy(to, part.bytes, size);
     return true;
 }
 
@@ -236,10 +238,10 @@ static bool read_literals(struct bits *in, struct frame *frame)
         frame->literal_count =
             format % 2 ? take(in, 8 + 4 * format) : 2 * take(in, 4) + (size_t)format / 2;
         return read_plain(in, type == RLE, frame->literals, frame->literal_count,
-                          sizeof frame->literals);
+                          LARGEST_ZSTD_BLOCK);
     }
     frame->literal_count = take(in, width);
-    return frame->literal_count <= sizeof frame->literals &&
+    return frame->literal_count <= LARGEST_ZSTD_BLOCK &&
            take_bytes(in, (int64_t)take(in, width), &part) &&
            (type == TREELESS ? frame->huffman.is_set : read_huffman(&part, &frame->huffman)) &&
            read_streams(&part, format ? 4 : 1, frame);
@@ -326,8 +328,8 @@ static bool read_sequences(struct bits *in, struct frame *frame)
         frame->done += length;
         if (!offset || offset > frame->done || match > frame->size - frame->done)
             return false;
-        for (; match; match--, frame->done++)
-            frame->out[frame->done] = frame->out[frame->done - offset];
+        copy_earlier(frame->out + frame->done, offset, match);
+        frame->done += match;
         for (int i = 0; count && i < CODE_COUNT; i++) {
             int code = (const int[]){LITERAL_LENGTH, MATCH_LENGTH, OFFSET}[i];
 
@@ -358,25 +360,26 @@ static bool read_block(struct bits *in, struct frame *frame)
     return true;
 }
 
-bool unpack_zstd(const uint8_t *in, size_t size, uint8_t *out, size_t out_size)
+size_t unpack_zstd(const uint8_t *in, size_t size, uint8_t *out, size_t out_size)
 {
+    static uint8_t literals[LARGEST_ZSTD_BLOCK];
     static struct frame frame;
     struct bits bits = {in, (int64_t)size, 0, 0};
 
     if (take(&bits, 32) != 0xfd2fb528)
-        return false;
+        return 0;
 
     /* The rest of the header has the sizes of the window and of the content, or one of them. */
     uint64_t flags = take(&bits, 8);
     bool has_dictionary = flags & 3, has_window = !(flags & 0x20), is_last = false;
     bits.next += (has_window ? 8 : 0) + (flags >> 6 ? 8 << (flags >> 6) : has_window ? 0 : 8);
 
-    frame = (struct frame){.size = out_size, .offsets = {1, 4, 8}};
+    frame = (struct frame){.literals = literals, .size = out_size, .offsets = {1, 4, 8}};
     frame.out = out;
     while (!is_last) {
         is_last = take(&bits, 1);
         if (has_dictionary || !read_block(&bits, &frame))
-            return false;
+            break;
     }
-    return frame.done == out_size;
+    return frame.done;
 }

@@ -45,6 +45,19 @@ int64_t first_driver_branch(int64_t release)
     return find_release(release).branch ? find_release(release).branch : UNKNOWN;
 }
 
+int64_t release_of_branch(int64_t branch)
+{
+    enum { BRANCHES_APART = 5 };
+    int64_t release = UNKNOWN;
+
+    if (branch >= releases[COUNT(releases) - 1].branch + BRANCHES_APART)
+        return UNKNOWN;
+    for (size_t i = 0; i < COUNT(releases); i++)
+        if (releases[i].branch <= branch)
+            release = releases[i].number;
+    return release;
+}
+
 int64_t next_release(int64_t release)
 {
     for (size_t i = 0; i < COUNT(releases); i++)
@@ -58,18 +71,29 @@ int64_t newest_release(void)
     return releases[COUNT(releases) - 1].number;
 }
 
-int64_t last_driver_release(struct capability capability)
+struct driver {
+    int64_t release, branch;
+};
+
+static struct driver last_driver(struct capability capability)
 {
     if (!capability.major || !capability_below(capability, 7, 5))
-        return UNKNOWN;
-    return capability.major < 3 ? 9010 : capability.major < 5 ? 11040 : 13000;
+        return (struct driver){UNKNOWN, UNKNOWN};
+    if (capability.major < 3)
+        return (struct driver){9010, 390};
+    if (capability.major < 5)
+        return (struct driver){11040, 470};
+    return (struct driver){13000, 580};
+}
+
+int64_t last_driver_release(struct capability capability)
+{
+    return last_driver(capability).release;
 }
 
 int64_t last_driver_branch(struct capability capability)
 {
-    if (last_driver_release(capability) == UNKNOWN)
-        return UNKNOWN;
-    return capability.major < 3 ? 390 : capability.major < 5 ? 470 : 580;
+    return last_driver(capability).branch;
 }
 
 int64_t newest_toolkit(struct capability capability, int64_t driver)

@@ -13,6 +13,9 @@ int64_t first_release_for_ptx(int version);
 
 int64_t first_driver_branch(int64_t release);
 
+/* The CUDA of a driver's branch. The branches between two in the table are Windows' and Tegra's. */
+int64_t release_of_branch(int64_t branch);
+
 /* The first release after this one, or with 0 the very first. */
 int64_t next_release(int64_t release);
 int64_t newest_release(void);

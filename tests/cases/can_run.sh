@@ -11,8 +11,8 @@ test_the_rules() {
     while read -r gpu driver verdict containers; do
         fake_driver "75 ${gpu%.*}" "76 ${gpu#*.}" "cuda_version $driver"
         # shellcheck disable=SC2086
-        fatbin "$gpu-$driver-$containers" $containers
-        verdict_is "$verdict" "$(ln -sf "$gpu-$driver-$containers" "${gpu}_$driver" && echo "${gpu}_$driver")"
+        fatbin k $containers
+        (verdict_is "$verdict" k) || fail "on $gpu with $driver: $containers"
     done <<'END'
 8.6 13000 native sm_80
 8.0 13000 no sm_86
@@ -54,6 +54,18 @@ test_the_rules() {
 9.0 13000 native sm_80,sm_90 sm_100 sm_80,sm_86
 9.0 13000 no sm_75,sm_80 sm_90
 9.0 13000 partly sm_80,sm_90 sm_75,sm_80
+9.0 13000 partly sm_90 sm_100 lto_80
+9.0 13000 native sm_90 empty_75+5528 empty_80+5528:lz4 empty_86+300000:zstd blank_100+9000:lz4 blank_120+9000
+9.0 13000 partly sm_90 sm_75+300000:zstd
+9.0 13000 partly sm_90 compute_100+9000:lz4
+9.0 12040 native sm_90~12.9
+9.0 11080 no sm_90~12.0
+9.0 11080 no sm_90~12.0+9000:lz4,compute_80
+9.0 11080 native sm_90~11.8,sm_80~12.0
+9.0 12090 no sm_90~13.0+9000:zstd
+12.0 12080 native sm_120~12.9+9000:zstd
+12.0 12090 no sm_120~13.0+9000:zstd
+12.0 12090 no sm_120~13.0
 END
 }
 
@@ -70,6 +82,14 @@ test_what_nvcc_builds() {
     verdict_is no p6
     verdict_is no p1 --for 9.0,cuda=12.9
     cause runtime-too-new 'CUDA 13.0'
+    # With no runtime at all, the cubin still tells its toolkit.
+    for gpu in 9.0 12.0; do
+        # shellcheck disable=SC2046
+        expect 0 "$NVCC" -fatbin $(gen "sm_${gpu%.0}0") k.cu -o bare
+        verdict_is native bare --for "$gpu,cuda=13.0"
+        verdict_is no bare --for "$gpu,cuda=12.9"
+        cause runtime-too-new 'was compiled with CUDA 13'
+    done
 }
 
 test_nvidias_libraries() {
@@ -93,11 +113,8 @@ test_messages_and_fixes() {
     expect 1 env CUDA_FORCE_PTX_JIT=1 ./cuprobe --can-run own
     cause no-kernel-image 'Unset CUDA_FORCE_PTX_JIT'
     fatbin some sm_90 sm_90 sm_100
-    run 0 --can-run some
-    shows 'some: sm_90 sm_100' 'partly (2 of 3 containers)'
-    run 0 --can-run ./cuprobe
-    empty out
-    has err 'no GPU code'
+    run 1 --can-run some
+    shows 'some: sm_90 sm_100' 'partly (1 of its 3 groups of kernels has no code for this GPU)'
 }
 
 test_the_runtime_that_it_links_to() {
@@ -250,7 +267,7 @@ test_a_fleet_and_the_forms() {
     run 0 --from gpu1.snap -f csv --can-run "$name"
     has out "\"'=a\"\"\\x1b[2J,\\xff\",sm_90,NVIDIA H100 80GB HBM3,9.0,13.0,gpu1,native,1,1,,,,"
     run 2 -f env --can-run "$name"
-    has err 'it has text, json, csv'
+    has err 'it has text' 'json, csv'
     run 2 -s --can-run "$name"
 }
 
@@ -270,9 +287,10 @@ test_a_described_host() {
     shows '8.6 the newest driver runs natively' '9.0 CUDA 12.6 runs after compiling PTX'
     empty err
     run 1 --can-run k --for 8.6,cuda=12.2 --for 9.0,cuda=12.2
-    cause ptx-too-new 'Install a driver for CUDA 12.5 or later' 'with CUDA 11.8 to 12.2'
+    cause ptx-too-new 'Install driver 555 or later, for CUDA 12.5' 'with CUDA 11.8 to 12.2'
     run 1 --can-run k --for 7.5
-    for mistake in 86 sm_86 '8.6,' 8.6,9.0 8.6,cuda=12 8.6,cuda=535.104 8.6,cuda=11.9 8.6,driver=12.2 8.3 8.60; do
+    for mistake in 86 sm_86 '8.6,' 8.6,9.0 8.6,cuda=12 8.6,cuda=535.104 8.6,cuda=11.9 8.6,driver=12.2 8.3 8.60 7.50 \
+        8.6,driver=999 8.6,driver=535,cuda=12.4 T4,L4; do
         run 2 --can-run k --for "$mistake"
         has err "'$mistake'"
     done
@@ -281,20 +299,119 @@ test_a_described_host() {
     run 2 --for 8.6 --can-run k --from k
 }
 
-test_strict_fails_what_is_not_proved() {
-    fatbin stale sm_80,sm_90 sm_75,sm_80
-    fatbin lto lto_80
-    fatbin sound sm_80,sm_90 sm_100
-    program plain
-    for pair in stale=no-kernel-image lto=not-proved plain=not-proved; do
-        run 0 --can-run "${pair%=*}"
-        has err note:
-        run 1 --can-run "${pair%=*}" --strict
-        cause "${pair#*=}"
+test_a_host_as_people_know_it() {
+    fatbin k compute_35
+    while IFS='|' read -r host expected; do
+        run 0 --can-run k --for "$host" -f csv
+        same "$host: $(tail -n 1 out | cut -d , -f 3-5)" "$host: $expected"
+    done <<'END'
+T4,driver=535|T4,7.5,12.2
+ tesla t4 , Driver = 535.104.05|T4,7.5,12.2
+t4,driver=536.23,cuda=12.2|T4,7.5,12.2
+A10|A10,8.6,
+a10 24GB|A10,8.6,
+NVIDIA A100-SXM4-80GB,driver=470|A100,8.0,11.4
+A1000|RTX A1000,8.6,
+NVIDIA H100 80GB HBM3,driver=620|H100,9.0,13.5
+Tesla V100-SXM2-16GB,driver=580|V100,7.0,13.0
+rtx4090|RTX 4090,8.9,
+NVIDIA GeForce RTX 3080 Ti Laptop GPU|RTX 3080,8.6,
+1080ti|GTX 1080,6.1,
+Quadro RTX 6000|Quadro RTX 6000,7.5,
+RTX 6000 Ada Generation|RTX 6000 Ada,8.9,
+RTX_PRO_6000,driver=570|RTX PRO 6000,12.0,12.8
+L40S|L40S,8.9,
+Jetson AGX Orin|Jetson Orin,8.7,
+END
+    while IFS='|' read -r host reason; do
+        run 2 --can-run k --for "$host"
+        has err "$reason"
+    done <<'END'
+H1000|did you mean H100
+RTX 4009|RTX 4090
+RTX 6000|RTX 6000 Ada
+A100x|A100
+Radeon|give its compute capability
+12.0,cuda=12.2|needs driver 570 or later, for CUDA 12.8
+H100,driver=515|needs driver 520
+V100,driver=590|is 580, for CUDA 13.0
+K80,cuda=12.0|is 470, for CUDA 11.4
+END
+}
+
+# Every name in the table finds its own row, whatever other names start the same way.
+test_each_model_has_its_capability() {
+    only_kinds static
+    fatbin k compute_20
+    tr -d '\n' < "$ROOT/src/hardware/models.def" | sed 's/" *"//g; s/MODELS(/\n/g' |
+        awk -F '"' '/^[0-9]/ { split($1, number, ", "); count = split($2, names, ",")
+            for (i = 1; i <= count; i++) print names[i] "," number[1] "." number[2] }' > expected
+    [ "$(wc -l < expected)" -ge 100 ] || fail "the table was not read"
+    sed 's/^/--for=/; s/,.*//' expected | xargs -d '\n' ./cuprobe --can-run k -f csv | tail -n +2 | cut -d , -f 3,4 > found
+    same_files expected found
+}
+
+test_a_file_for_another_processor() {
+    library x86/k.so sm_90,compute_75 -nostdlib
+    cp -r x86 arm
+    printf '\76' | dd of=x86/k.so bs=1 seek=18 conv=notrunc 2> err
+    printf '\267' | dd of=arm/k.so bs=1 seek=18 conv=notrunc 2> err
+    for host in GB10 12.1 GH200 8.7; do
+        run 0 --can-run x86/k.so --for $host
+        has err 'warning: wrong-processor' 'only with Arm' x86-64
+        run 0 --can-run arm/k.so --for $host
+        empty err
     done
+    run 0 --can-run x86/k.so arm/k.so --for H100 --for 9.0 --for 12.0
+    empty err
+
+    foreign=$([ "$(uname -m)" = aarch64 ] && echo x86 || echo arm)
+    verdict_is no "$foreign/k.so"
+    cause wrong-processor
+    run 1 --can-run "$foreign"
+    mkdir both
+    mv x86 arm both
+    run 0 --can-run both
+}
+
+test_it_never_passes_what_it_has_not_seen() {
+    fatbin folder/lto lto_80
+    fatbin sound sm_80,sm_90 sm_100
+    program bin/plain
+    run 0 --can-run folder
+    shows 'unknown folder/lto' '0 failed, 1 unknown'
+    lacks out pass
+    has err 'note: folder/lto may not work' '--strict fails this'
+    run 1 --can-run folder --strict
+    cause not-proved
     run 0 --can-run sound --strict
     empty err
-    run 1 --can-run sound plain --strict
+
+    run 1 --can-run bin/plain bin
+    cause not-proved 'no GPU code was found in bin/plain' 'nor in bin' 'name that library or its folder'
+    empty out
+    mkdir -p lib/plain
+    run 1 --can-run bin/plain
+    cause not-proved "instead: $(pwd -P)/lib/plain"
+    run 0 --can-run sound bin/plain
+    has err 'note: no GPU code was found in bin/plain'
+    run 1 --can-run sound bin/plain --strict
+    cause not-proved
+}
+
+test_a_side_container_may_be_a_programs_own_kernels() {
+    while read -r verdict side; do
+        object k.o .nv_fatbin sm_80,sm_90 "$side"
+        program p k.o
+        verdict_is "$verdict" p
+    done <<'END'
+unknown sm_75
+unknown sm_100,sm_100a
+native sm_90
+native sm_100a,sm_103f
+END
+    library k.so 'sm_80,sm_90 sm_75'
+    verdict_is native k.so
 }
 
 test_no_fix_advises_a_driver_that_has_dropped_the_gpu() {
@@ -323,14 +440,15 @@ test_unpacking_gives_what_zstd_and_lz4_packed() {
 #include <stdlib.h>
 #include "fatbin/unpack.h"
 int main(int count, char **words) {
-    static uint8_t in[9000], out[LARGEST_UNPACKED];
+    static uint8_t in[400000], out[300000];
     size_t size = (size_t)atoi(words[2]);
-    return !(*words[1] == 'z' ? unpack_zstd : unpack_lz4)(in, fread(in, 1, sizeof in, stdin), out, size) || !fwrite(out, size, 1, stdout);
+    return (*words[1] == 'z' ? unpack_zstd : unpack_lz4)(in, fread(in, 1, sizeof in, stdin), out, size) != size || !fwrite(out, size, 1, stdout);
 }
 END
-    seq 9999 | tr 0-9 '\0\0\0\0\1\1\2\3\4' > skewed
-    for source in /bin/sh "$ROOT/README.md" /dev/zero skewed; do
-        for size in 1 30 250 1000 4096; do
+    cat "$ROOT"/src/*/*.c > text
+    seq 99999 | tr 0-9 '\0\0\0\0\1\1\2\3\4' > skewed
+    for source in ./cuprobe text /dev/zero skewed; do
+        for size in 1 30 250 4096 300000; do
             head -c $size "$source" > plain
             for options in -1 -19 --fast=3 --target-compressed-block-size=64 --zstd=wlog=10 --stream-size=$size; do
                 zstd "$options" < plain | ./unpack zstd $size > unpacked

@@ -85,8 +85,10 @@ test_a_failure_names_the_library_and_the_chain() {
     cause no-kernel-image 'libk.so has sm_80' 'chain: p -> lib/libmid.so -> lib/libk.so'
     json_is '[.files[] | [.file, .gpus[0].verdict]]' '[["p","no"],["lib/libk.so","no"]]'
     run 0 --can-run p --for 8.6 --strict
-    run 0 --can-run p --ignore '*libk*'
+    run 1 --can-run p --ignore '*libk*'
+    cause not-proved
     run 1 --can-run p --ignore 'libk*'
+    cause no-kernel-image
 
     only_kinds static
     needs_strace
@@ -97,15 +99,24 @@ test_a_failure_names_the_library_and_the_chain() {
 
 test_a_missing_library() {
     library libk.so sm_90
-    for name in libcudart.so.12 libcublasLt.so.12 libnccl.so.77 libcudnn_ops.so.77 libnvJitLink.so.12 libcuda.so.1 libcurses.so.77; do
+    for name in libcudart.so.8.0 libnccl.so.77 libcudnn_ops.so.77 libcuda.so.1 libcurses.so.77; do
         library "gone/$name" sm_80
         program p libk.so "gone/$name" -Wl,-rpath,.
+        library user.so sm_90 "gone/$name"
         case $name in
-        libcuda.so.1) run 0 --can-run p && empty err ;;
-        libcurses*) run 0 --can-run p && has err "note: $name was not found" ;;
-        *) run 1 --can-run p && cause library-missing "$name was not found" LD_LIBRARY_PATH ;;
+        libcuda.so.1) run 0 --can-run p user.so && empty err ;;
+        libcurses*)
+            run 0 --can-run user.so && has err "note: $name was not found"
+            expect 127 ./p
+            run 1 --can-run p && cause library-missing "$name was not found"
+            verdict_is native p --for 9.0 --strict
+            ;;
+        *)
+            run 1 --can-run user.so && cause library-missing "$name was not found" LD_LIBRARY_PATH
+            verdict_is unknown user.so --for 9.0
+            run 1 --can-run user.so --for 9.0 --strict && cause not-proved "$name"
+            ;;
         esac
-        run 0 --can-run p --for 9.0
     done
     program p libk.so gone/libnccl.so.77 -Wl,-rpath,.
     fake_machine
@@ -152,8 +163,9 @@ test_ptx_that_nvrtc_will_make() {
     imports_object ptx.o nvrtcGetPTX
     imports_object both.o nvrtcGetPTX nvrtcGetCUBIN
     strings_object builtins.o libnvrtc-builtins.so.12.9
-    library pip/libnvrtc.so.12 '' builtins.o
-    library conda/libnvrtc.so.12 ''
+    exports_object nvrtc.o nvrtcGetPTX nvrtcGetCUBIN
+    library pip/libnvrtc.so.12 '' builtins.o nvrtc.o
+    library conda/libnvrtc.so.12 '' nvrtc.o
     cp -r conda unnamed
     mv conda/libnvrtc.so.12 conda/libnvrtc.so.12.9.86
     ln -s libnvrtc.so.12.9.86 conda/libnvrtc.so.12
@@ -176,4 +188,96 @@ test_cufile_and_cupti_count_only_when_named() {
     run 0 --can-run k.so --strict
     has err 'note: libcufile.so.0 lacks code for sm_90'
     run 1 --can-run libcufile.so.0
+    library libcufile.so.0 compute_80
+    verdict_is ptx libcufile.so.0
+    run 0 --can-run k.so
+    shows 'runs natively'
+    library libcufile.so.0 compute_80@9.2
+    run 0 --can-run k.so --strict
+}
+
+test_the_loader_stops_at_an_empty_library() {
+    library good/libk.so sm_90
+    library good/libother.so ''
+    program p good/libk.so good/libother.so -Wl,-rpath,bad:good
+    run 0 --can-run p
+    mkdir bad
+    : > bad/libother.so
+    expect 127 ./p
+    run 1 --can-run p
+    cause library-missing 'bad/libother.so is empty'
+}
+
+# agrees STATUS FOLDER: with the library of that folder, the real loader and cuprobe agree on p.
+agrees() {
+    expect $(($1 * 127)) env LD_BIND_NOW=1 LD_LIBRARY_PATH="$2:." ./p
+    expect "$1" env LD_LIBRARY_PATH="$2:." ./cuprobe --can-run p --for 9.0 --strict
+}
+
+test_a_library_that_lacks_a_symbol() {
+    only_kinds static
+    while read -r name old new script; do
+        echo "$name { global: *; };" > versions
+        exports_object old.o "$old"
+        exports_object new.o "$old" "$new"
+        library "old/$name" '' old.o "$script"
+        library "new/$name" '' new.o "$script"
+        imports_object user.o "$old" "$new"
+        library libk.so sm_90 user.o "new/$name"
+        program p libk.so
+        agrees 0 new
+        agrees 1 old
+        cause library-too-old "$name lacks $new, which libk.so needs" 'take old out of it'
+    done <<'END'
+libnvJitLink.so.12 first second -Wl,--version-script=versions
+libcudart.so.12 cudaMalloc __cudaLaunchKernel -g
+libnccl.so.77 ncclGetVersion ncclCommRegister -g
+END
+
+    # The import may be weak, or another library may define it.
+    printf '.weak ncclCommRegister\n.data\n.quad ncclCommRegister\n.section .note.GNU-stack,""\n' | cc -c -x assembler - -o weak.o
+    library libk.so sm_90 weak.o new/libnccl.so.77
+    agrees 0 old
+    library libshim.so '' new.o
+    library libk.so sm_90 user.o new/libnccl.so.77 libshim.so
+    agrees 0 old
+
+    # A module takes symbols from the program that loads it.
+    imports_object module.o PyModule_Create2 nccl_helper
+    library module.so sm_90 module.o old/libnccl.so.77 -Wl,-rpath,old
+    verdict_is native module.so
+}
+
+test_libraries_that_are_opened_by_name() {
+    library found/libcudart.so.8.0 ''
+    library found/libcudart.so.14 ''
+    library found/libcudnn.so.78 ''
+    static='cudaErrorInsufficientDriver cudaErrorUnsupportedPtxVersion'
+    while IFS='|' read -r verdict containers strings text; do
+        # shellcheck disable=SC2086
+        strings_object strings.o $strings
+        library k.so "$containers" strings.o -Wl,-rpath,found
+        (verdict_is "$verdict" k.so) || fail "$strings"
+        has out "$text"
+    done <<END
+no|sm_90|libcudart.so.7.5|library-missing
+native|sm_90|libcudart.so.7.5 libcudart.so.8.0|
+no|sm_90|libcudart.so.14|runtime-too-new
+native|sm_90|libcudart.so.7.5 $static|
+native|sm_90|cannot_open_libcudart.so.7.5 libcudart.so.7.5_is_old libnccl-net.so|
+unknown|sm_90|libcudnn.so.76 libcudnn.so.77|libcudnn.so.77
+native|sm_90|libcudnn.so.77 libcudnn.so.78|
+no|sm_90~11.8|__cudaRegisterFatBinary|libcudart.so.11.0
+native|sm_90~11.8|__cudaRegisterFatBinary $static|
+END
+    strings_object strings.o libcudart.so.7.5
+    library k.so sm_90 strings.o
+    verdict_is unknown k.so --for 9.0
+    library k.so sm_90 strings.o found/libcudart.so.8.0 -Wl,-rpath,found
+    verdict_is native k.so
+    # Only a file with kernels is held to the names that it has, and CUPTI is not.
+    library libtool.so '' strings.o
+    library libcupti.so.77 sm_90 strings.o
+    library k.so sm_90 libtool.so libcupti.so.77 -Wl,-rpath,.
+    run 0 --can-run k.so --strict
 }

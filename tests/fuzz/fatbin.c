@@ -3,19 +3,22 @@
 
 #include "base/clock.h"
 #include "check/binaries/binaries.h"
-#include "fatbin/reader.h"
+#include "fatbin/symbols.h"
 #include "fuzz.h"
 
 static void fuzz(const char *text, size_t size)
 {
     struct binary binary = {0};
-    struct reader reader = {.fd = memfd_create("file", 0),
+    struct reader reader = {.path = size % 2 ? "ptxas" : "file",
+                            .fd = memfd_create("file", 0),
                             .deadline = NEVER,
-                            .wants_static_runtime = true,
+                            .wants_versions = true,
                             .binary = &binary};
 
     require(write(reader.fd, text, size) == (ssize_t)size);
     read_binary(&reader, size);
+    read_imports(&reader, (struct span){0, size});
+    read_exports(&reader, (struct span){0, size});
     close(reader.fd);
     /* A read outside the file would be short, and must have been refused before it was made. */
     require(!reader.error || !strstr(reader.error, "shorter"));
@@ -25,12 +28,16 @@ static void fuzz(const char *text, size_t size)
     struct fleet fleet = sample_fleet();
     struct verdicts verdicts = judge(&fleet);
     struct fit_options options = {.is_strict = size % 3};
-    struct member member = {"file", "file", &binary, NULL};
-    struct program program = {size % 5 ? NAMED : IN_FOLDER, .members = &member, .count = 1};
-    struct binaries binaries = {.at = &program, .count = 1};
+    struct argument argument = {.path = "file"};
+    struct member member = {.name = "file", .path = "file", .file = &binary};
+    struct program program = {.origin = size % 5 ? NAMED : IN_FOLDER,
+                              .argument = &argument,
+                              .members = &member,
+                              .count = 1};
+    struct binaries binaries = {
+        .arguments = &argument, .argument_count = 1, .at = &program, .count = 1, .deadline = NEVER};
     struct fits *fits = find_kinds(&verdicts, &options);
 
-    strvec_push(&binaries.paths, "file");
     check_binaries(fits, binaries, &options, false);
     render(size % 2 ? write_fits_text : write_fits_json,
            (struct output_context){.verdicts = &verdicts, .fits = fits});

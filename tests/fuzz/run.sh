@@ -43,13 +43,16 @@ record)
     seed "$(cat "$tests/fixtures/record-1.faults")"
     ;;
 fatbin)
-    python3 "$tests/harness/fatbin.py" sm_90a,compute_80@9.2 empty_90:zstd,lto_90,blank_75:lz4 '' > "$corpus/bare"
+    python3 "$tests/harness/fatbin.py" sm_90a,compute_80@9.2 empty_90:zstd,lto_90,blank_75:lz4 '' sm_80~12.4:lz4,sm_120~13.0+5000:zstd > "$corpus/bare"
     printf '.section %s,"a"\n.incbin "%s"\n' .nv_fatbin "$corpus/bare" __nv_relfatbin "$corpus/bare" .data.x "$corpus/bare" |
+        sed '$a .section .rodata\n.asciz "", "libcudart.so.12", "Cuda compilation tools, release 12.8"\n.data\n.globl nvrtcVersion\nnvrtcVersion: .quad 0' |
         cc -c -x assembler - -o "$corpus/object"
     ar rcs "$corpus/archive" "$corpus/object"
-    ld -shared -n -s "$corpus/object" -soname libnvrtc.so.12 -o "$corpus/library" 2> /dev/null
-    ld -shared -z max-page-size=16 -z noseparate-code -s "$corpus/object" "$corpus/library" -u nvrtcGetPTX -rpath /lib -o "$corpus/user" 2> /dev/null
-    grep -ho '"\(cuda\|lib\|nvrtc\)[A-Za-z.-]*"' "$tests/../src/fatbin/linking.c" > "$target.words"
+    echo 'V { global: *; };' > versions
+    ld -shared -n -s "$corpus/object" --version-script versions -soname libnvrtc.so.12 -o "$corpus/library" 2> /dev/null
+    printf '.data\n.quad nvrtcVersion, nvrtcGetPTX\n' | cc -c -x assembler - -o imports.o
+    ld -shared -z max-page-size=16 -z noseparate-code -s imports.o "$corpus/library" -rpath /lib -o "$corpus/user" 2> /dev/null
+    grep -ho '"_*\(cu\|lib\|nvrtc\)[A-Za-z0-9_.-]*"' "$tests/../src/fatbin/"*.c "$tests/../src/model/cuda_library.c" > "$target.words"
     ;;
 unpack)
     head -c 4096 /bin/sh | lz4 -l | tail -c +9 > "$corpus/lz4"
@@ -67,7 +70,7 @@ ld_cache)
 expression) seed 'total_memory>=75.5GiB' 'name~h' 'driver_version=580.1' 'pcie_width=pcie_max_width' '20=default' \
     'cudaDevAttrClockRate<1GHz' 'maxThreadsDim[0]!=0x10' 'ecc_enabled=yes' 'measured_bandwidth_gbs>-.5' ;;
 hostlist) seed 'gpu[001-012,7],login1' 'r[1-2]n[9-10]-ib x' ;;
-devices) seed 0,1 GPU-a,MIG-a1 00000000:00:06.0 /dev/nvidia0 8.6,cuda=12.2 ;;
+devices) seed 0,1 GPU-a,MIG-a1 00000000:00:06.0 /dev/nvidia0 8.6,cuda=12.2 'NVIDIA A100-SXM4-80GB,driver=535.1' ;;
 proctext) seed 'NVRM version: UNIX x86_64 Kernel Module  535.104.05  Sat' 'Model: x\nDevice Minor: \t 0' \
     '195 nvidia\n239 nvidia-uvm\nBlock devices:' 'nvidia 1 0' 0x10de '32.0 GT/s PCIe' 'a/nvidia-tesla-470.ko: b' 'blacklist nvidia' ;;
 esac

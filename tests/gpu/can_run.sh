@@ -19,9 +19,33 @@ test_pytorch_and_nvidias_libraries_are_not_rejected() {
     package=$("${PYTHON:-python3}" -c 'import torch; torch.ones(9, 9, device="cuda").mm(torch.ones(9, 9, device="cuda")).sum().item()
 print(torch.__path__[0])' 2> err) || skip "needs a PyTorch that works here, in \$PYTHON"
     run 0 -d 0 --strict --can-run "$package" "$(dirname "$package")/nvidia" -f csv
-    grep -qE 'libtorch_cuda.so,.*,(native|ptx),' out || fail "libtorch_cuda.so was not judged"
-    
+    grep -qE 'libtorch_cuda.so,.*,native,' out || fail "libtorch_cuda.so does not run natively"
     cp out "$BUILD/libraries.csv"
+}
+
+test_an_environment_that_works_passes_by_its_interpreter() {
+    cat > work.py <<'END'
+import sys
+import cupy, jax, torch, triton, triton.language as tl
+
+@triton.jit
+def store(out):
+    tl.store(out, 7)
+
+out = torch.zeros(1, device="cuda")
+store[(1,)](out)
+assert out.item() == 7 and cupy.arange(4).sum() == 6
+assert jax.default_backend() == "gpu" and jax.numpy.arange(4).sum() == 6
+print(sys.executable)
+END
+    python=$(XLA_PYTHON_CLIENT_PREALLOCATE=false "${PYTHON:-python3}" work.py 2> err) ||
+        skip "needs PyTorch, JAX, CuPy and Triton that work here, in \$PYTHON"
+    run 0 -d 0 --can-run "$python" -t 300
+    for package in torch jax cupy triton; do
+        grep -q "^  pass .*/${package}[a-z_/0-9]* " out || fail "$package did not pass"
+    done
+    grep -q '/torch  *runs natively' out || fail "PyTorch does not run natively"
+    run 0 -d 0 --can-run "$python" -t 300 --strict
 }
 
 test_nvcc_and_cmake_build_wgmma_from_the_lists() {

@@ -22,7 +22,10 @@ object() {
 verdict_is() {
     _verdict=$1
     shift
-    run "$([ "$_verdict" = no ] && echo 1 || echo 0)" -f csv --can-run "$@"
+    case $_verdict in
+    no | partly) run 1 -f csv --can-run "$@" ;;
+    *) run 0 -f csv --can-run "$@" ;;
+    esac
     same "$* $(tail -n 1 out | cut -d , -f 7)" "$* $_verdict"
 }
 
@@ -58,4 +61,23 @@ imports_object() {
     _object=$1
     shift
     { echo .data && printf '.quad %s\n' "$@" && echo '.section .note.GNU-stack,""'; } | cc -c -x assembler - -o "$_object"
+}
+
+# exports_object FILE FUNCTION...
+exports_object() {
+    _object=$1
+    shift
+    printf 'void %s(void) {}\n' "$@" | cc -fPIC -c -x c - -o "$_object"
+}
+
+# package NAME [FILE 'CONTAINER...']...: in $site, or else in site-packages.
+package() {
+    _package=${site:-site-packages}/$1
+    shift
+    mkdir -p "$_package"
+    : > "$_package/__init__.py"
+    while [ $# -gt 0 ]; do
+        library "$_package/$1" "$2"
+        shift 2
+    done
 }

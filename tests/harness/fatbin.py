@@ -4,7 +4,8 @@
     fatbin.py --relabel FILE SM MINOR    gives that target's uncompressed PTX another minor version
 
 An entry is sm_90a, compute_80@8.5 or lto_90; empty_90 is a cubin without kernels, and blank_90 is
-such PTX. After it, :zstd or :lz4 compresses it with that program.
+such PTX. After it, ~12.4 is the toolkit that built a cubin, +5000 puts so many bytes of data before
+the names or the kernel, and :zstd or :lz4 compresses it with that program.
 """
 import re
 import struct
@@ -14,26 +15,37 @@ import sys
 MAGIC: bytes = struct.pack("<IHH", 0xBA55ED50, 1, 16)
 
 
-def cubin(section: bytes) -> bytes:
+def cubin(section: bytes, data: bytes, toolkit: str, sm: int) -> bytes:
+    abi, version = b"", 1
+    if toolkit and sm < 100 and float(toolkit) < 13:
+        abi, version = b"\x33\7", int(toolkit.replace(".", ""))
+    elif toolkit:
+        abi, data = b"\x41\x08", data + f"Cuda compilation tools, release {toolkit}, V".encode()
     names = (b"\0" + section).ljust(16, b"\0")
-    header = b"\x7fELF\2\1\1".ljust(16, b"\0") + struct.pack("<HHIQQQIHHHHHH", 2, 190, 1, 0, 0, 80, 0, 64, 0, 0, 64, 3, 1)
-    rows = [(0, 0, 0, 0), (0, 3, 64, 16), (1, 1, 0, 0)]
-    return header + names + b"".join(struct.pack("<IIQQQQ24x", name, kind, 0, 0, at, size) for name, kind, at, size in rows)
+    start = 64 + len(data)
+    header = (b"\x7fELF\2\1\1" + abi).ljust(16, b"\0") + struct.pack(
+        "<HHIQQQIHHHHHH", 2, 190, version, 0, 0, start + 16, 0, 64, 0, 0, 64, 3, 1)
+    rows = [(0, 0, 0, 0), (0, 3, start, 16), (1, 1, 0, 0)]
+    return header + data + names + b"".join(struct.pack("<IIQQQQ24x", name, kind, 0, 0, at, size) for name, kind, at, size in rows)
 
 
 def compress(payload: bytes, program: str) -> bytes:
     if program == "zstd":
-        return subprocess.check_output(["zstd", "-19"], input=payload)
+        return subprocess.check_output(["zstd", "-9"], input=payload)
     # The legacy format has one block, after a magic number and a size.
     return subprocess.check_output(["lz4", "-l"], input=payload)[8:] if program else payload
 
 
 def entry(text: str) -> bytes:
-    match = re.fullmatch(r"([a-z]+)_(\d+)([af]?)(?:@(\d+)\.(\d+))?:?(zstd|lz4|)", text)
+    match = re.fullmatch(r"([a-z]+)_(\d+)([af]?)(?:@(\d+)\.(\d+))?~?([\d.]*)\+?(\d*):?(zstd|lz4|)", text)
     assert match, text
-    kind, sm, suffix, major, minor, program = match.groups()
-    blank = f".version 7.0\n.target sm_{sm}\n.address_size 64\n".encode()
-    plain = {"sm": cubin(b".text.k"), "empty": cubin(b".nv.info"), "blank": blank}.get(kind, blank + b".entry k() {}")
+    kind, sm, suffix, major, minor, toolkit, size, program = match.groups()
+    data = " ".join(map(str, range(int(size or 0) // 3))).encode()[:int(size or 0)]
+    plain = f".version 7.0\n.target sm_{sm}\n.address_size 64\n".encode() + data + (b"" if kind == "blank" else b".entry k() {}")
+    if kind in ("sm", "empty"):
+        plain = cubin(b".text.k" if kind == "sm" else b".nv.info", data, toolkit, int(sm))
+    if toolkit:
+        major, minor = "1", str(plain[8])
     packed = compress(plain, program)
     payload = packed + bytes(-len(packed) % 8)
     flags = {"": 0, "a": 0x100000, "f": 0x200000}[suffix] | {"": 0, "lz4": 0x2000, "zstd": 0x8000}[program]

@@ -1,154 +1,189 @@
-/* --can-run: judges each file on each kind of GPU, and gathers the failures. */
+/*
+ * --can-run. Each program gets a verdict for each kind of GPU (program.c). Some that do not run
+ * are then excused (excuses.c), and the rest are gathered into findings (findings.c).
+ */
+#include <elf.h>
+
 #include "base/arena.h"
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/str.h"
-#include "check/binaries/fit.h"
+#include "check/binaries/steps.h"
 #include "check/causes.h"
 
-enum { MOST_FILES_NAMED = 8, MOST_NOTES = 10 };
+/* What was read by the deadline is still judged for a moment, so that a failure in it is told. */
+enum { LEAST_MS_TO_JUDGE = 200 };
 
-static bool has_verdict(const struct fit *fits, size_t count)
+/* Each is said once, however many files it is true of. */
+struct notes {
+    struct map seen;
+    struct strvec texts, missing_libraries;
+};
+
+static void add_once(struct notes *notes, struct strvec *list, const char *text)
 {
-    while (count && fits[count - 1].runs == RUNS_NO_CODE)
-        count--;
-    return count;
+    void **seen = map_slot(&notes->seen, text, strlen(text));
+
+    if (!*seen)
+        strvec_push(list, text);
+    *seen = notes;
+}
+
+/* Notes the members that were left out of the verdict. */
+static void note_members(struct notes *notes, const struct program *program,
+                         const struct gpu_kind *kind, const struct fit_options *options)
+{
+    FOR_EACH_MEMBER (member, program) {
+        if (!member->file && member_fit(program, member, kind, options).runs == RUNS_NO_CODE)
+            add_once(notes, &notes->missing_libraries, member->name);
+        if (is_overlooked(program, member, kind))
+            add_once(notes, &notes->texts,
+                     arena_printf("%s lacks code for sm_%d, but few programs use it",
+                                  library_name(member), capability_number(kind->capability)));
+    }
+}
+
+static void judge_program(const struct program *program, const struct gpu_kind *kind,
+                          const struct fit_options *options, struct fit *fit)
+{
+    const struct judged judged = {program, kind, fit};
+    enum runs first_to_fail = options->is_strict ? RUNS_UNKNOWN : RUNS_PARTLY;
+
+    *fit = program_fit(program, kind, options);
+    if (fit->runs == RUNS_UNKNOWN)
+        fit->why_unknown = why_unknown(judged);
+    if (fit->runs < first_to_fail)
+        return;
+
+    struct result *failure = explain_fit(judged);
+    failure->fix = find_fix(&judged, 1);
+    fit->failure = failure;
 }
 
 /* A file that only links to CUDA is left out, unless that fails. */
 static void judge_programs(struct fits *fits, const struct fit_options *options,
-                           struct result **notes)
+                           struct notes *notes)
 {
     struct binaries *binaries = &fits->binaries;
+    int64_t deadline = MAX(binaries->deadline, now_ms() + LEAST_MS_TO_JUDGE);
     size_t kept = 0;
 
     fits->at = NEW(struct fit, binaries->count * fits->kind_count);
     for (size_t i = 0; i < binaries->count; i++) {
         struct program *program = &binaries->at[kept];
-        struct fit *row = &fits->at[kept * fits->kind_count];
+        bool has_verdict = false;
 
         *program = binaries->at[i];
         for (size_t kind = 0; kind < fits->kind_count; kind++) {
-            row[kind] = program_fit(program, fits->kinds[kind], options, notes);
-            row[kind].failure = explain_fit(program, fits->kinds[kind], &row[kind], options);
+            struct fit *fit = fit_of(fits, program, kind);
+
+            if (now_ms() >= deadline) {
+                binaries->timed_out = true;
+                binaries->count = kept;
+                return;
+            }
+            judge_program(program, fits->kinds[kind], options, fit);
+            note_members(notes, program, fits->kinds[kind], options);
+            has_verdict |= fit->runs != RUNS_NO_CODE;
         }
-        kept += has_verdict(row, fits->kind_count);
+        if (has_verdict)
+            kept++;
     }
     binaries->count = kept;
 }
 
-/* A package fails once; and so does a library, however many files of a folder need it. */
-static void add_failure(struct fits *fits, struct map *failures, const struct program *program,
-                        const struct fit *fit, const char *hosts)
+/* Nothing says which processor another host has, unless its GPU comes with only one. */
+static struct result *warn_of_processor(const struct fits *fits, const struct gpu_kind *kind)
 {
-    const char *path = program->members->path;
-    const char *key = program->origin == NAMED ? path
-                      : program->package       ? program->package
-                      : fit->decider->file ? arena_printf("%p", (const void *)fit->decider->file)
-                                           : fit->decider->name;
-    void **slot = map_slot(failures, key, strlen(key));
-    struct result *failure = *slot;
+    if (!kind->is_arm_only)
+        return NULL;
+    FOR_EACH_PROGRAM (program, fits) {
+        if (program->members->file->machine != EM_X86_64)
+            continue;
 
-    if (!failure) {
-        failure = *slot = result_copy(fit->failure, OUTCOME_FAIL);
-        failure->evidence = (struct strvec){0};
-        for (size_t i = 0; i < fit->failure->evidence.count; i++)
-            strvec_push(&failure->evidence, fit->failure->evidence.at[i]);
-        failure->message =
-            hosts ? arena_printf("%s: %s", hosts, failure->message) : failure->message;
-        results_add(&fits->results, failure);
-    } else if (failure->evidence.count <= MOST_FILES_NAMED) {
-        strvec_push(&failure->evidence,
-                    failure->evidence.count < MOST_FILES_NAMED
-                        ? arena_printf("%s fails too (%s)", path, cause_name(fit->failure))
-                        : "more files fail; --json has them all");
+        struct result *warning =
+            failure_new(CAUSE_wrong_processor,
+                        arena_printf("%s comes only with Arm processors, and %s is for x86-64",
+                                     gpu_name(kind), program->members->path));
+        warning->outcome = OUTCOME_WARNING;
+        warning->fix = "Check the build for Arm (aarch64) instead.";
+        return warning;
     }
+    return NULL;
 }
 
-static void add_failures(struct fits *fits, size_t kind, bool name_hosts)
+static struct result *check_kind(struct fits *fits, size_t kind, const struct fit_options *options,
+                                 struct notes *notes)
 {
-    struct map failures = {0};
+    excuse_files(fits, kind, options);
+    FOR_EACH_PROGRAM (program, fits) {
+        struct fit *fit = fit_of(fits, program, kind);
 
-    if (fits->binaries.count)
-        excuse_files(fits, kind);
-    /* A file that fails by its own code explains more than one that only needs it. */
-    for (int is_indirect = 0; is_indirect < 2; is_indirect++)
-        for (size_t i = 0; i < fits->binaries.count; i++) {
-            const struct program *program = &fits->binaries.at[i];
-            struct fit *fit = &fits->at[i * fits->kind_count + kind];
-
-            fit->counts = fit->failure && !fit->replaced_by && program->origin != ONLY_NEEDED;
-            if (fit->counts && (fit->decider != program->members) == is_indirect)
-                add_failure(fits, &failures, program, fit,
-                            name_hosts ? fits->kinds[kind]->hostlist : NULL);
-        }
-}
-
-/* What --strict would have failed. */
-static void note_unproved(struct fits *fits)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < fits->binaries.count * fits->kind_count; i++)
-        count += fits->binaries.at[i / fits->kind_count].origin != ONLY_NEEDED &&
-                 !fits->at[i].failure && fits->at[i].runs >= RUNS_PARTLY &&
-                 fits->kinds[i % fits->kind_count]->capability.major;
-    if (count)
-        results_add(
-            &fits->results,
-            result_new(OUTCOME_NOTE, "%s only 'partly' or 'unknown'; --strict fails those",
-                       count > 1 ? arena_printf("%zu verdicts are", count) : "a verdict is"));
-}
-
-static void check_paths(struct fits *fits, bool is_strict)
-{
-    const struct binaries *binaries = &fits->binaries;
-    bool *has_code = NEW(bool, binaries->paths.count);
-
-    for (size_t i = 0; i < binaries->count; i++)
-        has_code[binaries->at[i].argument] = true;
-    for (size_t i = 0; i < binaries->paths.count && !binaries->timed_out; i++) {
-        const char *path = binaries->paths.at[i],
-                   *text = arena_printf(
-                       "no GPU code was found in %s, or in the libraries that it needs", path);
-
-        for (size_t j = 0; j < binaries->bad_files.count; j++)
-            has_code[i] |= starts_with(binaries->bad_files.at[j], path);
-        /* A folder's files may have been read under an earlier path. */
-        for (size_t j = 0; j < binaries->count && !has_code[i]; j++)
-            has_code[i] = starts_with(binaries->at[j].members->path,
-                                      arena_printf(*base_name(path) ? "%s/" : "%s", path));
-        if (!has_code[i])
-            results_add(&fits->results, is_strict ? failure_new(CAUSE_no_gpu_code, text)
-                                                  : result_new(OUTCOME_NOTE, "%s", text));
+        fit->fails = fit->failure && !fit->is_excused && program->origin != ONLY_NEEDED;
+        if (program->is_cpu_build && fit->is_excused)
+            add_once(notes, &notes->texts,
+                     arena_printf("%s is PyTorch's build for CPUs; --strict fails this",
+                                  program->package.folder));
     }
+
+    struct result *results = gather_findings(fits, kind);
+    if (!options->is_this_machine)
+        results_add(&results, warn_of_processor(fits, fits->kinds[kind]));
+    return results;
+}
+
+/* Returns the new end of the list, so that a long one is not walked again for each result. */
+static struct result **append(struct result **end, struct result *more)
+{
+    for (*end = more; *end;)
+        end = &(*end)->next;
+    return end;
+}
+
+static struct result **append_notes(struct result **end, struct strvec texts)
+{
+    for (size_t i = 0; i < texts.count; i++)
+        end = append(end, result_new(OUTCOME_NOTE, "%s", texts.at[i]));
+    return end;
+}
+
+static struct result *note_missing(struct strvec libraries)
+{
+    if (!libraries.count)
+        return NULL;
+    if (libraries.count == 1)
+        return result_new(OUTCOME_NOTE, "%s was not found on this machine, so it was not checked",
+                          libraries.at[0]);
+    return result_new(OUTCOME_NOTE, "%s were not found on this machine, so they were not checked",
+                      first_few(libraries));
 }
 
 void check_binaries(struct fits *fits, struct binaries binaries, const struct fit_options *options,
                     bool name_hosts)
 {
-    struct result *notes = NULL;
-    size_t count = 0;
+    struct result **end = &fits->results;
+    struct notes notes = {0};
 
     fits->binaries = binaries;
     judge_programs(fits, options, &notes);
-    for (size_t kind = 0; kind < fits->kind_count; kind++)
-        add_failures(fits, kind, name_hosts);
-    check_paths(fits, options->is_strict);
+    for (size_t kind = 0; kind < fits->kind_count; kind++) {
+        struct result *results = check_kind(fits, kind, options, &notes);
+
+        if (name_hosts)
+            for (struct result *result = results; result; result = result->next)
+                result->message =
+                    arena_printf("%s: %s", fits->kinds[kind]->hostlist, result->message);
+        end = append(end, results);
+    }
+    end = append(end, check_arguments(fits, options->is_strict));
 
     for (size_t i = 0; i < binaries.bad_files.count; i++)
-        results_add(&fits->results, failure_new(CAUSE_bad_input, binaries.bad_files.at[i]));
-    if (binaries.timed_out)
-        results_add(&fits->results, failure_new(CAUSE_files_unread,
-                                                "the files had not all been read by the deadline"));
-    for (size_t i = 0; i < binaries.notes.count; i++)
-        results_add(&fits->results, result_new(OUTCOME_NOTE, "%s", binaries.notes.at[i]));
-    note_unproved(fits);
-    for (; notes && count++ < MOST_NOTES; notes = notes->next)
-        results_add(&fits->results, result_copy(notes, OUTCOME_NOTE));
-    if (notes)
-        results_add(
-            &fits->results,
-            result_new(
-                OUTCOME_NOTE,
-                "more libraries were not checked; --json lists them for a file that is named"));
+        end = append(end, failure_new(CAUSE_bad_input, binaries.bad_files.at[i]));
+    if (fits->binaries.timed_out)
+        end =
+            append(end, failure_new(CAUSE_files_unread,
+                                    "the files had not all been read and judged by the deadline"));
+    end = append_notes(end, binaries.notes);
+    end = append_notes(end, notes.texts);
+    append(end, note_missing(notes.missing_libraries));
 }

@@ -3,46 +3,18 @@
 #include "base/hostlist.h"
 #include "base/map.h"
 #include "base/str.h"
-#include "check/binaries/fit.h"
+#include "check/binaries/steps.h"
+#include "hardware/models.h"
 #include "hardware/releases.h"
 #include "model/card.h"
 
-static bool parse_dotted(const char *text, int64_t *major, int64_t *minor)
+int64_t driver_release(const struct gpu_kind *kind)
 {
-    return parse_digits(&text, 10, major) && skip_prefix(&text, ".") &&
-           parse_digits(&text, 10, minor) && !*text && *major < 100 && *minor < 10;
-}
+    int64_t last = last_driver_release(kind->capability);
 
-const char *describe_host(const char *text, struct fit_options *options)
-{
-    struct gpu_kind kind = {.cuda_version = UNKNOWN, .has_new_driver = true, .hostlist = ""};
-    char **parts = split(text, ',');
-    int64_t major, minor;
-
-    if (!parse_dotted(trimmed(parts[0]), &major, &minor))
-        return "it takes a compute capability with its dot, as in 8.6 or 8.6,cuda=12.2";
-    kind.capability = (struct capability){(int)major, (int)minor};
-    if (!is_possible_capability(kind.capability))
-        return arena_printf("no GPU has compute capability %s; cuprobe -a compute_capability "
-                            "prints the value for this machine",
-                            trimmed(parts[0]));
-
-    if (parts[1]) {
-        const char *version = trimmed(parts[1]);
-
-        if (parts[2] || !skip_prefix_nocase(&version, "cuda="))
-            return "only cuda=VERSION may follow the capability, as in 8.6,cuda=12.2; give --for "
-                   "again for another GPU";
-        if (!parse_dotted(version, &major, &minor) ||
-            (newest_ptx(1000 * major + 10 * minor) == UNKNOWN &&
-             1000 * major + 10 * minor < newest_release()))
-            return "cuda= takes the driver's version of CUDA, such as 12.2; cuprobe -a "
-                   "cuda_version prints the value for this machine";
-        kind.cuda_version = 1000 * major + 10 * minor;
-        kind.has_new_driver = false;
-    }
-    PUSH(options->described, options->described_count) = CLONE(kind);
-    return NULL;
+    if (kind->has_new_driver)
+        return last == UNKNOWN ? NEW_ENOUGH_DRIVER : last;
+    return kind->cuda_version > 0 ? kind->cuda_version : UNKNOWN;
 }
 
 static bool is_on(const char *variable)
@@ -50,15 +22,25 @@ static bool is_on(const char *variable)
     return variable && to_integer(variable) > 0;
 }
 
+static struct gpu_kind kind_of(const struct subject *subject)
+{
+    struct gpu_kind kind = {.name = subject_name(subject),
+                            .capability = subject_capability(subject),
+                            .cuda_version = subject->host->cuda_version,
+                            .only_ptx = is_on(subject->host->CUDA_FORCE_PTX_JIT),
+                            .no_ptx = is_on(subject->host->CUDA_DISABLE_PTX_JIT)};
+
+    /* With --cards, CUDA is not asked. */
+    if (!subject->gpu) {
+        kind.name = or_else(kind.name, subject_chip(subject));
+        kind.cuda_version = UNKNOWN;
+    }
+    return kind;
+}
+
 static void add_to_kind(struct fits *fits, struct map *kinds, const struct subject *subject)
 {
-    const struct host *host = subject->host;
-    struct gpu_kind own = {
-        .name = or_else(subject_name(subject), subject->gpu ? NULL : subject_chip(subject)),
-        .capability = subject_capability(subject),
-        .cuda_version = subject->gpu ? host->cuda_version : UNKNOWN,
-        .only_ptx = is_on(host->CUDA_FORCE_PTX_JIT),
-        .no_ptx = is_on(host->CUDA_DISABLE_PTX_JIT)};
+    struct gpu_kind own = kind_of(subject);
     int64_t key[] = {(intptr_t)intern_text(own.name),
                      own.capability.major,
                      own.capability.minor,
@@ -67,8 +49,11 @@ static void add_to_kind(struct fits *fits, struct map *kinds, const struct subje
                      own.no_ptx};
     void **slot = map_slot(kinds, key, sizeof key);
 
-    if (!*slot)
-        *slot = PUSH(fits->kinds, fits->kind_count) = CLONE(own);
+    if (!*slot) {
+        own.is_arm_only = is_arm_only_capability(own.capability);
+        *slot = CLONE(own);
+        PUSH(fits->kinds, fits->kind_count) = *slot;
+    }
 
     struct strvec *hosts = &((struct gpu_kind *)*slot)->hosts;
     if (!hosts->count || hosts->at[hosts->count - 1] != subject->verdict->label)
@@ -94,11 +79,13 @@ struct fits *find_kinds(const struct verdicts *verdicts, const struct fit_option
 
 bool static_runtime_matters(const struct fits *fits, const struct fit_options *options)
 {
+    (void)options;
     for (size_t i = 0; i < fits->kind_count; i++) {
-        int64_t driver = driver_release(fits->kinds[i]);
+        const struct gpu_kind *kind = fits->kinds[i];
+        int64_t driver = driver_release(kind);
+        bool was_dropped = last_toolkit(kind->capability) != UNKNOWN;
 
-        if (last_toolkit(fits->kinds[i]->capability) != UNKNOWN ||
-            (driver == UNKNOWN ? options->is_strict : driver / 1000 < newest_release() / 1000))
+        if (was_dropped || driver == UNKNOWN || driver / 1000 < newest_release() / 1000)
             return true;
     }
     return false;

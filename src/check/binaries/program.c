@@ -1,112 +1,253 @@
-/* A file runs only if all that it needs does. */
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
+/*
+ * A file runs only if all that it needs does, so a program has the verdict of its worst member.
+ * A member's verdict starts as that on its GPU code, and each rule here can only make it worse.
+ */
+#include <elf.h>
 
 #include "base/str.h"
-#include "check/binaries/fit.h"
+#include "check/binaries/steps.h"
 #include "hardware/releases.h"
 
-/* The file's real name has the minor, as in libnvrtc.so.12.9.86, unless it is pip's copy. */
+#if defined(__aarch64__)
+#define THIS_MACHINE EM_AARCH64
+#elif defined(__powerpc64__)
+#define THIS_MACHINE EM_PPC64
+#else
+#define THIS_MACHINE EM_X86_64
+#endif
+
+const char *library_name(const struct member *member)
+{
+    if (member->file && member->file->soname)
+        return member->file->soname;
+    return base_name(member->name);
+}
+
+bool is_nvidias(const struct member *member)
+{
+    const char *name = library_name(member);
+
+    return is_cuda_library(name) || is_seldom_used_library(name) ||
+           (member->file && member->file->compiler) ||
+           (member->path && strstr(member->path, "-packages/nvidia/"));
+}
+
+static void set_obstacle(struct fit *fit, enum obstacle obstacle, int64_t version)
+{
+    fit->runs = RUNS_NOT;
+    fit->obstacle = obstacle;
+    fit->version = version;
+    fit->all.running = fit->main.running = 0;
+}
+
+static void set_doubt(struct fit *fit, enum doubt doubt, int64_t version)
+{
+    if (fit->runs >= RUNS_UNKNOWN)
+        return;
+    fit->runs = RUNS_UNKNOWN;
+    fit->doubt = doubt;
+    fit->version = version;
+}
+
+static bool has_dropped_gpu(int64_t release, const struct gpu_kind *kind)
+{
+    int64_t last = last_toolkit(kind->capability);
+
+    return last != UNKNOWN && release / 1000 > last / 1000;
+}
+
+static void judge_runtime(struct fit *fit, int64_t runtime, const struct gpu_kind *kind)
+{
+    int64_t driver = driver_release(kind);
+    bool is_too_new = driver != UNKNOWN && driver < runtime;
+
+    /* Where the file has no code for the GPU and the driver will do, the code is the better story.
+     */
+    if (has_dropped_gpu(runtime, kind) && (is_too_new || fit->runs != RUNS_NOT))
+        set_obstacle(fit, GPU_DROPPED, runtime);
+    else if (is_too_new)
+        set_obstacle(fit, RUNTIME_TOO_NEW, runtime);
+    else if (runtime && driver == UNKNOWN && fit->runs != RUNS_NO_CODE)
+        set_doubt(fit, DOUBT_DRIVER, runtime);
+}
+
+static bool makes_too_new_ptx(int64_t compiler, int64_t driver)
+{
+    return compiler > driver &&
+           (newest_ptx(compiler) == UNKNOWN || newest_ptx(compiler) > newest_ptx(driver));
+}
+
 static int64_t nvrtc_version(const struct program *program)
 {
-    for (const struct member *member = program->members; member < program->members + program->count;
-         member++) {
-        char real[PATH_MAX];
-        int64_t major, minor;
-
-        if (!member->file || !starts_with(base_name(member->name), "libnvrtc") ||
-            strstr(member->name, "builtins"))
-            continue;
-
-        const char *at = realpath(member->path, real) ? strstr(base_name(real), ".so.") : NULL;
-        if (!member->file->nvrtc_version && at && skip_prefix(&at, ".so.") &&
-            parse_digits(&at, 10, &major) && skip_prefix(&at, ".") &&
-            parse_digits(&at, 10, &minor) && major < 100 && minor < 100)
-            return 1000 * major + 10 * minor;
-        return member->file->nvrtc_version;
-    }
+    FOR_EACH_MEMBER (member, program)
+        if (member->file && member->file->compiler == COMPILER_NVRTC)
+            return member->file->compiler_version;
     return 0;
 }
 
 /* PTX from NVRTC has the version of that NVRTC, so here the driver's minor counts too. */
-static void judge_nvrtc(const struct program *program, const struct gpu_kind *kind, struct fit *fit)
+static void judge_nvrtc_user(struct fit *fit, int64_t nvrtc, const struct gpu_kind *kind)
 {
-    int64_t nvrtc = nvrtc_version(program), driver = driver_release(kind);
+    int64_t driver = driver_release(kind);
 
-    if ((nvrtc && driver >= nvrtc) || kind->has_new_driver)
+    if (fit->runs == RUNS_NOT || kind->has_new_driver || (nvrtc && driver >= nvrtc))
         return;
-    if (!nvrtc || newest_ptx(driver) == UNKNOWN) {
-        fit->runs = RUNS_UNKNOWN;
-        fit->why_unknown = nvrtc ? "it compiles its kernels with NVRTC, and the driver is unknown"
-                                 : "it compiles its kernels with an NVRTC whose version is unknown";
-    } else if (newest_ptx(nvrtc) == UNKNOWN || newest_ptx(nvrtc) > newest_ptx(driver)) {
-        fit->runs = RUNS_NOT;
-        fit->obstacle = NVRTC_TOO_NEW;
-        fit->version = nvrtc;
-    }
+    if (!nvrtc)
+        set_doubt(fit, DOUBT_NVRTC, 0);
+    else if (newest_ptx(driver) == UNKNOWN)
+        set_doubt(fit, DOUBT_PTX, 0);
+    else if (makes_too_new_ptx(nvrtc, driver))
+        set_obstacle(fit, NVRTC_TOO_NEW, nvrtc);
 }
 
-/* They serve features that few programs use, and yet PyTorch needs both. */
-static bool is_seldom_used(const struct program *program, const struct member *member)
+/* Nothing shows whether a compiler is used, or how, so at worst its verdict is unknown. */
+static void judge_compiler(struct fit *fit, const struct binary *file, const struct gpu_kind *kind)
 {
-    const char *name = or_else(member->file->soname, base_name(member->path));
+    int64_t release = file->compiler_version, first = first_toolkit(kind->capability);
+    int64_t driver = driver_release(kind);
 
-    return (starts_with(name, "libcufile") || starts_with(name, "libcupti")) &&
-           !(program->origin == NAMED && member == program->members);
+    if (first == UNKNOWN || release < first || has_dropped_gpu(release, kind))
+        set_doubt(fit, DOUBT_COMPILER_LACKS_GPU, release);
+    else if (driver == UNKNOWN)
+        set_doubt(fit, DOUBT_DRIVER, release / 1000 * 1000);
+    else if (release / 1000 > driver / 1000)
+        set_doubt(fit, DOUBT_COMPILER_TOO_NEW, release);
+    else if (file->compiler == COMPILER_NVVM && makes_too_new_ptx(release, driver))
+        set_doubt(fit, DOUBT_COMPILER_TOO_NEW, release);
 }
 
-static void add_note(struct result **notes, const char *text)
+static struct fit file_fit(const struct program *program, const struct member *member,
+                           const struct gpu_kind *kind)
 {
-    for (const struct result *note = notes ? *notes : NULL; note; note = note->next)
-        if (streq(note->message, text))
-            return;
-    if (notes)
-        results_add(notes, result_new(OUTCOME_NOTE, "%s", text));
-}
+    const struct binary *file = member->file;
+    struct fit fit = code_fit(file, kind);
+    bool is_compiler = file->compiler_version && member == program->members;
 
-static struct fit member_fit(const struct program *program, const struct member *member,
-                             const struct gpu_kind *kind, const struct fit_options *options,
-                             struct result **notes)
-{
-    if (!member->file && options->is_this_machine && is_cuda_library(member->name))
-        return (struct fit){.runs = RUNS_NOT, .obstacle = LIBRARY_MISSING};
-    if (!member->file) {
-        add_note(notes, arena_printf("%s was not found on this machine, so it was not checked",
-                                     member->name));
-        return (struct fit){0};
+    if (fit.runs == RUNS_NO_CODE && (file->compiles || is_compiler)) {
+        fit.runs = RUNS_AS_PTX;
+        /* A file that can only make PTX, as OpenMM does, leaves all the compiling to the driver. */
+        fit.is_minor = file->compiles != COMPILES_PTX;
     }
+    if (fit.runs != RUNS_NO_CODE && !kind->capability.major)
+        return (struct fit){
+            .runs = RUNS_UNKNOWN, .doubt = DOUBT_GPU, .all = fit.all, .main = fit.main};
 
-    struct fit fit = find_fit(member->file, kind);
-    if (member->file->compiles == COMPILES_PTX && fit.runs != RUNS_NOT &&
-        program->origin != ONLY_NEEDED)
-        judge_nvrtc(program, kind, &fit);
-    if (fit.obstacle == NO_KERNEL && is_seldom_used(program, member)) {
-        add_note(notes, arena_printf("%s lacks code for sm_%d, but few programs use it",
-                                     base_name(member->path), capability_number(kind->capability)));
-        fit.runs = RUNS_NO_CODE;
-    }
+    /* A compiler's own runtime is no more certain to be used than the compiler is. */
+    if (member->is_opened)
+        judge_runtime(&fit, runtime_in_name(member->name), kind);
+    else if (!file->compiler)
+        judge_runtime(&fit, file->runtime_version, kind);
+    if (file->compiles == COMPILES_PTX && program->origin != ONLY_NEEDED)
+        judge_nvrtc_user(&fit, nvrtc_version(program), kind);
+    if (file->compiler_version && kind->capability.major)
+        judge_compiler(&fit, file, kind);
     return fit;
 }
 
-struct fit program_fit(const struct program *program, const struct gpu_kind *kind,
-                       const struct fit_options *options, struct result **notes)
+static struct fit missing_fit(const struct program *program, const struct member *member,
+                              const struct fit_options *options)
 {
-    struct fit own = member_fit(program, program->members, kind, options, notes), worst = own;
+    const struct fit missing = {.runs = RUNS_NOT, .obstacle = LIBRARY_MISSING};
 
-    worst.decider = program->members;
-    for (const struct member *member = program->members + 1;
-         member < program->members + program->count; member++) {
-        struct fit fit = member_fit(program, member, kind, options, notes);
+    if (member->is_opened && !is_runtime_library(member->name))
+        return (struct fit){.runs = RUNS_UNKNOWN, .doubt = DOUBT_OPENED_LIBRARY};
+    if (is_cuda_library(member->name) && options->is_this_machine)
+        return missing;
+    if (is_cuda_library(member->name))
+        return (struct fit){.runs = RUNS_UNKNOWN, .doubt = DOUBT_LIBRARY_NOT_HERE};
+    /* A library may get any other from the program that loads it, but a program would not start. */
+    if (options->is_this_machine && program->origin == NAMED && program->members->file->is_program)
+        return missing;
+    return (struct fit){.runs = RUNS_NO_CODE};
+}
 
-        if (fit.runs > worst.runs) {
-            worst = fit;
-            worst.decider = member;
-        }
+static bool is_seldom_used(const struct program *program, const struct member *member)
+{
+    bool is_named = program->origin == NAMED && member == program->members;
+
+    return member->file && !is_named && is_seldom_used_library(library_name(member));
+}
+
+bool is_overlooked(const struct program *program, const struct member *member,
+                   const struct gpu_kind *kind)
+{
+    return is_seldom_used(program, member) && file_fit(program, member, kind).runs >= RUNS_PARTLY;
+}
+
+struct fit member_fit(const struct program *program, const struct member *member,
+                      const struct gpu_kind *kind, const struct fit_options *options)
+{
+    if (!member->file)
+        return missing_fit(program, member, options);
+
+    struct fit fit = file_fit(program, member, kind);
+    if (is_seldom_used(program, member)) {
+        fit.is_minor = true;
+        if (fit.runs >= RUNS_UNKNOWN)
+            fit = (struct fit){.runs = RUNS_NO_CODE, .all = fit.all, .main = fit.main};
     }
-    worst.containers = own.containers;
-    worst.running = own.running;
-    worst.main_containers = own.main_containers;
-    worst.main_running = own.main_running;
+    if (member->lacking_symbol)
+        set_obstacle(&fit, LIBRARY_TOO_OLD, 0);
+    if (fit.runs == RUNS_NO_CODE || fit.runs >= RUNS_UNKNOWN)
+        fit.is_minor = false;
+    return fit;
+}
+
+/* A file tells more the more kernels it has, and any other tells more than one of NVIDIA's. */
+static int64_t weight_of(const struct member *member)
+{
+    const int64_t not_nvidias = INT64_C(1) << 40;
+
+    if (member->lacking_symbol)
+        member = member->importer;
+    else if (!member->file)
+        member = member->needed_by;
+    if (!member->file->container_count || is_nvidias(member))
+        return member->file->container_count;
+    return member->file->container_count + not_nvidias;
+}
+
+static bool is_worse(const struct fit *fit, const struct fit *worst, const struct member *first)
+{
+    if (fit_rank(fit) != fit_rank(worst))
+        return fit_rank(fit) > fit_rank(worst);
+    /* Where verdicts are equal, a file with kernels speaks for itself. */
+    if (worst->decider == first && first->file->container_count)
+        return false;
+    return fit->weight > worst->weight;
+}
+
+struct fit program_fit(const struct program *program, const struct gpu_kind *kind,
+                       const struct fit_options *options)
+{
+    const struct member *first = program->members;
+    struct fit own = member_fit(program, first, kind, options);
+    int machine = first->file->machine;
+
+    own.decider = first;
+    own.weight = weight_of(first);
+    if (program->is_cpu_build) {
+        set_obstacle(&own, CPU_BUILD, 0);
+        own.weight = INT64_MAX;
+        return own;
+    }
+    if (options->is_this_machine && machine && machine != THIS_MACHINE) {
+        set_obstacle(&own, WRONG_PROCESSOR, THIS_MACHINE);
+        own.is_minor = false;
+        return own;
+    }
+
+    struct fit worst = own;
+    for (const struct member *member = first + 1; member < first + program->count; member++) {
+        struct fit fit = member_fit(program, member, kind, options);
+
+        fit.decider = member;
+        fit.weight = weight_of(member);
+        if (is_worse(&fit, &worst, first))
+            worst = fit;
+    }
+    worst.deciding = worst.main;
+    worst.all = own.all;
+    worst.main = own.main;
     return worst;
 }

@@ -1,0 +1,273 @@
+/*
+ * A folder often holds builds for several GPUs or CUDAs, and libraries that only some uses need.
+ *
+ * The files that run are indexed first, so that each file that does not is excused by a look-up.
+ * Every key starts with the argument, and most with the package, since neither excuses another.
+ * At the end, a file that another needs loses its excuse.
+ */
+#include <stdlib.h>
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/str.h"
+#include "check/binaries/steps.h"
+
+struct runner {
+    const struct program *program;
+    int span;
+};
+
+struct runners {
+    struct runner *at;
+    size_t count;
+    bool is_sorted;
+};
+
+struct excusing {
+    const struct fits *fits;
+    size_t kind;
+    const struct fit_options *options;
+    struct map by_stem, by_name; /* the path of a file that runs */
+    struct map by_package;       /* its runners */
+    struct map gpu_users;        /* the arguments that have a Python package with GPU code */
+};
+
+static const char *key_of(const struct program *program, const char *package, const char *rest)
+{
+    return arena_printf("%p\n%s\n%s", (const void *)program->argument, or_else(package, ""), rest);
+}
+
+static const char *stem_key(const struct program *program, struct stem stem)
+{
+    return key_of(program, program->package.folder, stem.text);
+}
+
+static const char *name_key(const struct program *program)
+{
+    return key_of(program, NULL, base_name(program->members->path));
+}
+
+static const char *package_key(const struct program *program)
+{
+    return key_of(program, program->package.folder, "");
+}
+
+static void **slot_of(struct map *map, const char *key)
+{
+    return map_slot(map, key, strlen(key));
+}
+
+static void *value_of(const struct map *map, const char *key)
+{
+    return map_get(map, key, strlen(key));
+}
+
+/* NVIDIA's libraries do not show that an environment uses them. */
+static bool is_gpu_user(const struct program *program)
+{
+    const struct binary *file = program->members->file;
+
+    if (!program->package.name || streq(program->package.name, "nvidia") ||
+        is_nvidias(program->members))
+        return false;
+    if (file->compiles)
+        return true;
+    FOR_EACH_MEMBER (member, program)
+        if (member->file && member->file->set_count &&
+            !is_seldom_used_library(library_name(member)))
+            return true;
+    return false;
+}
+
+static void add_runner(struct excusing *excusing, const struct program *program)
+{
+    const struct member *file = program->members;
+
+    *slot_of(&excusing->by_stem, stem_key(program, stem_of(file))) = CLONE(file->path);
+    *slot_of(&excusing->by_name, name_key(program)) = CLONE(file->path);
+    if (!program->package.name)
+        return;
+
+    void **slot = slot_of(&excusing->by_package, package_key(program));
+    if (!*slot)
+        *slot = NEW(struct runners, 1);
+
+    struct runners *runners = *slot;
+    PUSH(runners->at, runners->count) = (struct runner){program, main_span(file->file)};
+}
+
+static const char *find_other_build(const struct excusing *excusing, const struct program *program,
+                                    const struct fit *fit)
+{
+    struct stem stem = stem_of(program->members);
+    const char **path = NULL;
+
+    if (fit->obstacle == WRONG_PROCESSOR)
+        path = value_of(&excusing->by_name, name_key(program));
+    else if (stem.is_variant)
+        path = value_of(&excusing->by_stem, stem_key(program, stem));
+    return path ? *path : NULL;
+}
+
+/* A file for older GPUs than this one is stale. One for newer GPUs, or for a few, is an extra. */
+static bool is_for_special_gpus(const struct binary *file, struct capability gpu)
+{
+    bool all_are_newer = true;
+
+    for (size_t i = 0; i < file->target_count; i++) {
+        if (file->targets[i].suffix)
+            return true;
+        if (capability_number(file->targets[i].capability) <= capability_number(gpu))
+            all_are_newer = false;
+    }
+    return all_are_newer;
+}
+
+static bool needs_file(const struct program *program, const struct binary *file)
+{
+    for (size_t i = 1; i < program->count; i++)
+        if (program->members[i].file == file)
+            return true;
+    return false;
+}
+
+static int widest_first(const void *a, const void *b)
+{
+    const struct runner *first = a, *second = b;
+
+    if (first->span != second->span)
+        return ORDER(second->span, first->span);
+    return ORDER(first->program, second->program);
+}
+
+/* A library for few GPUs is optional beside one for more, unless that is just one that it needs. */
+static const char *find_wider(const struct excusing *excusing, const struct program *program,
+                              const struct fit *fit)
+{
+    const struct binary *file = program->members->file;
+    struct runners *runners = value_of(&excusing->by_package, package_key(program));
+    bool has_no_code_for_gpu =
+        fit->runs == RUNS_NOT && fit->obstacle == NO_KERNEL && fit->decider == program->members;
+
+    if (!runners || !has_no_code_for_gpu ||
+        !is_for_special_gpus(file, excusing->fits->kinds[excusing->kind]->capability))
+        return NULL;
+    if (!runners->is_sorted)
+        qsort(runners->at, runners->count, sizeof *runners->at, widest_first);
+    runners->is_sorted = true;
+
+    for (const struct runner *other = runners->at; other < runners->at + runners->count; other++) {
+        if (other->span <= main_span(file))
+            break;
+        if (!needs_file(program, other->program->members->file))
+            return other->program->members->path;
+    }
+    return NULL;
+}
+
+/* The NCCL or cuDNN that the member is, or through which it is needed; or NULL. */
+static const struct member *optional_library_of(const struct member *member)
+{
+    const struct member *topmost = NULL;
+
+    for (; member->needed_by; member = member->needed_by)
+        if (is_optional_library(member->name))
+            topmost = member;
+    return topmost;
+}
+
+static bool only_binding_needs(const struct program *binding, const struct member *library)
+{
+    FOR_EACH_MEMBER (member, binding) {
+        if (member == binding->members || !member->file || optional_library_of(member))
+            continue;
+        for (size_t i = 0; i < member->file->needed.count; i++)
+            if (streq(member->file->needed.at[i], library->name))
+                return false;
+    }
+    return library->needed_by == binding->members;
+}
+
+/* CuPy can be imported without NCCL and cuDNN. */
+static bool is_optional_binding(const struct excusing *excusing, const struct program *program)
+{
+    const struct gpu_kind *kind = excusing->fits->kinds[excusing->kind];
+    bool has_failing_library = false;
+
+    if (!program->package.name || program->members->file->set_count || is_nvidias(program->members))
+        return false;
+    FOR_EACH_MEMBER (member, program) {
+        if (member_fit(program, member, kind, excusing->options).runs < RUNS_UNKNOWN)
+            continue;
+
+        const struct member *library = optional_library_of(member);
+        if (!library || !only_binding_needs(program, library))
+            return false;
+        has_failing_library = true;
+    }
+    return has_failing_library;
+}
+
+static void find_excuse(const struct excusing *excusing, const struct program *program,
+                        struct fit *fit)
+{
+    if (program->is_cpu_build) {
+        fit->is_excused = !excusing->options->is_strict &&
+                          value_of(&excusing->gpu_users, key_of(program, NULL, ""));
+        return;
+    }
+    fit->replaced_by = find_other_build(excusing, program, fit);
+    if (!fit->replaced_by)
+        fit->replaced_by = find_wider(excusing, program, fit);
+    fit->is_excused = fit->replaced_by || is_optional_binding(excusing, program);
+}
+
+static bool is_in(const struct map *files, const struct binary *file)
+{
+    return map_get(files, &file, sizeof file);
+}
+
+/* What only excused files need is as optional as they are, if it has an excuse of its own. */
+static void take_back_excuses(const struct fits *fits, size_t kind)
+{
+    struct map needed = {0};
+
+    FOR_EACH_PROGRAM (program, fits) {
+        if (fit_of(fits, program, kind)->is_excused)
+            continue;
+        for (size_t i = 1; i < program->count; i++)
+            *map_slot(&needed, &program->members[i].file, sizeof program->members[i].file) =
+                &needed;
+    }
+    FOR_EACH_PROGRAM (program, fits) {
+        struct fit *fit = fit_of(fits, program, kind);
+
+        if (is_in(&needed, program->members->file)) {
+            fit->is_excused = false;
+            fit->replaced_by = NULL;
+        }
+    }
+}
+
+void excuse_files(struct fits *fits, size_t kind, const struct fit_options *options)
+{
+    struct excusing excusing = {.fits = fits, .kind = kind, .options = options};
+
+    FOR_EACH_PROGRAM (program, fits) {
+        enum runs runs = fit_of(fits, program, kind)->runs;
+
+        if (program->origin != IN_FOLDER)
+            continue;
+        if (runs == RUNS_NATIVELY || runs == RUNS_AS_PTX)
+            add_runner(&excusing, program);
+        if (is_gpu_user(program))
+            *slot_of(&excusing.gpu_users, key_of(program, NULL, "")) = fits;
+    }
+    FOR_EACH_PROGRAM (program, fits) {
+        struct fit *fit = fit_of(fits, program, kind);
+
+        if (program->origin == IN_FOLDER && fit->runs >= RUNS_UNKNOWN)
+            find_excuse(&excusing, program, fit);
+    }
+    take_back_excuses(fits, kind);
+}

@@ -1,0 +1,25 @@
+/* The dynamic symbols of a program or a library, as far as they concern CUDA's libraries. */
+#ifndef FATBIN_SYMBOLS_H
+#define FATBIN_SYMBOLS_H
+
+#include "base/map.h"
+#include "fatbin/reader.h"
+
+/* A symbol without which the loader refuses the file, and the needed library that should have it.
+ */
+struct import {
+    const char *symbol, *library;
+};
+
+struct imports {
+    struct import *at;
+    size_t count;
+};
+
+/* The reader's binary has been read already. */
+struct imports read_imports(struct reader *reader, struct span file);
+
+/* The names of the symbols that it defines; NULL if it has no table of sections to show them. */
+struct map *read_exports(struct reader *reader, struct span file);
+
+#endif
