@@ -44,8 +44,7 @@ static bool has_pythons_name(const char *path)
     return !name[strspn(name, "dmt")];
 }
 
-/* Adds prefix/lib/python3.N/site-packages and its like, for the interpreter's N if its name has it.
- */
+/* Adds prefix/lib/python3.N/site-packages and its like, for the N in the interpreter's name. */
 static void add_packages(struct strvec *folders, const char *prefix, const char *interpreter)
 {
     static const char *const libs[] = {"lib", "lib64"}, *const sites[] = {"site-packages",

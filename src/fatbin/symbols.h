@@ -5,8 +5,7 @@
 #include "base/map.h"
 #include "fatbin/reader.h"
 
-/* A symbol without which the loader refuses the file, and the needed library that should have it.
- */
+/* A symbol without which the loader refuses the file, and the library that should have it. */
 struct import {
     const char *symbol, *library;
 };

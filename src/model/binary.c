@@ -58,10 +58,8 @@ struct strvec member_chain(const struct member *member)
 
 const char *lacking_kernels(struct container_count count, const char *gpu)
 {
-    int64_t lacking = count.total - count.running;
-
     return arena_printf("%" PRId64 " of its %" PRId64 " groups of kernels %s no code for %s",
-                        lacking, count.total, lacking == 1 ? "has" : "have", gpu);
+                        count.lacking, count.total, count.lacking == 1 ? "has" : "have", gpu);
 }
 
 struct fit *fit_of(const struct fits *fits, const struct program *program, size_t kind)

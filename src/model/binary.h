@@ -149,7 +149,7 @@ enum doubt {
 };
 
 struct container_count {
-    int64_t total, running;
+    int64_t total, running, lacking; /* of the rest, it is not known */
 };
 
 /* The verdict on one program, for one kind of GPU. */

@@ -40,7 +40,7 @@ static const char *what_to_name(const struct argument *argument)
            "library or its folder instead; for a Python program, name its python.";
 }
 
-/* The first tells the story, and the others are listed. */
+/* The first is described, and the others are listed. */
 static struct result *result_for(const struct argument *const *without_code, size_t count,
                                  bool fails)
 {

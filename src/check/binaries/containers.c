@@ -52,8 +52,7 @@ static enum match match_target(const struct target *target, struct capability gp
     if (own < built || gpu.major != target->capability.major || target->suffix == 'a')
         return MATCH_NONE;
 
-    /* The GPU has a later minor. A Tegra belongs to no family, and is promised only its own code.
-     */
+    /* The GPU has a later minor. A Tegra is in no family, and is promised only its own code. */
     if (target->suffix == 'f' &&
         (is_tegra_capability(gpu) || is_tegra_capability(target->capability)))
         return MATCH_NONE;
@@ -308,10 +307,11 @@ static bool may_lack_own_kernels(struct judging judging)
 
 static struct container_count count_of(struct matches matches)
 {
-    int64_t running = matches.of[MATCH_CUBIN] + matches.of[MATCH_PTX];
+    struct container_count count = {.running = matches.of[MATCH_CUBIN] + matches.of[MATCH_PTX],
+                                    .lacking = matches.of[MATCH_NONE]};
 
-    return (struct container_count){running + matches.of[MATCH_MAYBE] + matches.of[MATCH_NONE],
-                                    running};
+    count.total = count.running + count.lacking + matches.of[MATCH_MAYBE];
+    return count;
 }
 
 static enum runs judge_matches(struct judging *judging, struct matches matches)
@@ -320,9 +320,9 @@ static enum runs judge_matches(struct judging *judging, struct matches matches)
 
     if (!count.total)
         return RUNS_NO_CODE;
-    if (matches.of[MATCH_NONE]) {
+    if (count.lacking) {
         refuse(&judging->fit, NO_KERNEL, 0);
-        return matches.of[MATCH_NONE] == count.total ? RUNS_NOT : RUNS_PARTLY;
+        return count.lacking == count.total ? RUNS_NOT : RUNS_PARTLY;
     }
     if (matches.of[MATCH_MAYBE])
         return RUNS_UNKNOWN;

@@ -76,8 +76,7 @@ static const char *say_unknown(struct judged judged)
 {
     const struct member *member = judged.fit->decider;
 
-    /* The reason names a library that is missing, and the sentence is about the file that wants it.
-     */
+    /* The reason names a missing library, so the sentence is about the file that wants it. */
     if (!member->file)
         member = member->needed_by;
     return arena_printf("%s may not work on %s: %s", file_name(judged.program, member),

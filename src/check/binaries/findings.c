@@ -1,7 +1,7 @@
 /*
  * One wrong install fails dozens of files, and should read as one finding. A package has the cause
- * of its most telling file. All that have one cause then make one result, which tells the story of
- * the most telling among them, lists the others, and has one fix.
+ * of its most telling file. All that have one cause then make one result, which describes the
+ * most telling among them, lists the others, and has one fix.
  */
 #include "base/arena.h"
 #include "base/map.h"

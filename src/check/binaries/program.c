@@ -61,8 +61,7 @@ static void judge_runtime(struct fit *fit, int64_t runtime, const struct gpu_kin
     int64_t driver = driver_release(kind);
     bool is_too_new = driver != UNKNOWN && driver < runtime;
 
-    /* Where the file has no code for the GPU and the driver will do, the code is the better story.
-     */
+    /* If the driver will do and the file has no code for the GPU, that is the plainer cause. */
     if (has_dropped_gpu(runtime, kind) && (is_too_new || fit->runs != RUNS_NOT))
         set_obstacle(fit, GPU_DROPPED, runtime);
     else if (is_too_new)
