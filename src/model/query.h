@@ -62,7 +62,7 @@ struct query {
     unsigned fetch; /* enum fetch */
     bool attrs[ATTR_LIMIT];
     bool skipped_gpus[MAX_GPUS];
-    bool keeps_cuda_started; /* the probe stays after its answer, until it is killed */
+    bool keeps_cuda_started; /* the probe stays after its answer, and may be sent a GPU to test */
 
     /* For a worker that runs stages. */
     struct stage_list stages;

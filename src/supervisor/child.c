@@ -2,6 +2,7 @@
  * A child has two pipes to the supervisor: one for its snapshot lines, and one that takes the place
  * of its stdio, for whatever the driver prints. children_poll reads them all, and loads each line
  * into the host as it comes, so a child that hangs or crashes later loses nothing that it has sent.
+ * A child that can be resumed has a third pipe, from the supervisor, for its second task.
  */
 #include "supervisor/child.h"
 
@@ -18,7 +19,7 @@
 #include "supervisor/process.h"
 #include "worker/worker.h"
 
-enum { LINES, OUTPUT, PIPES, KEPT_OUTPUT = 200, READS_AT_A_TIME = 64 };
+enum { LINES, OUTPUT, NEXT_TASK, PIPES, KEPT_OUTPUT = 200, READS_AT_A_TIME = 64 };
 
 struct child {
     struct process *process;
@@ -37,14 +38,19 @@ static struct child *children[MAX_PROCESSES];
 static size_t child_count;
 
 /* Moves the pipes' ends to their agreed numbers. The caller's stdio must not stay open here. */
-static void redirect_descriptors(int lines, int output)
+static void redirect_descriptors(const int ends[static PIPES])
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        dup2(output, fd);
-    close(output);
-    dup2(lines, CHILD_LINES_FD);
-    if (lines != CHILD_LINES_FD)
-        close(lines);
+        dup2(ends[OUTPUT], fd);
+    close(ends[OUTPUT]);
+    dup2(ends[LINES], CHILD_LINES_FD);
+    if (ends[LINES] != CHILD_LINES_FD)
+        close(ends[LINES]);
+    /* This pipe was made last, so its number is above all the agreed ones. */
+    if (ends[NEXT_TASK] >= 0) {
+        dup2(ends[NEXT_TASK], WORKER_NEXT_QUERY_FD);
+        close(ends[NEXT_TASK]);
+    }
 }
 
 static void close_pipe(int *fd)
@@ -54,10 +60,33 @@ static void close_pipe(int *fd)
     *fd = -1;
 }
 
+static void close_pipes(int ends[static PIPES])
+{
+    for (int i = 0; i < PIPES; i++)
+        close_pipe(&ends[i]);
+}
+
+/* Of each pipe, one end is the supervisor's and one the child's. */
+static bool open_pipes(int ours[static PIPES], int theirs[static PIPES], bool is_resumable)
+{
+    for (int i = 0; i < (is_resumable ? PIPES : NEXT_TASK); i++) {
+        int ends[2];
+
+        if (pipe2(ends, O_CLOEXEC) != 0)
+            return false;
+        ours[i] = i == NEXT_TASK ? ends[1] : ends[0];
+        theirs[i] = i == NEXT_TASK ? ends[0] : ends[1];
+        fcntl(ours[i], F_SETFL, O_NONBLOCK);
+    }
+    return true;
+}
+
 static void close_child(struct child *child)
 {
-    close_pipe(&child->pipes[LINES]);
-    close_pipe(&child->pipes[OUTPUT]);
+    bool may_be_resumed = child->pipes[NEXT_TASK] >= 0 && !is_error(*child->error);
+
+    if (!may_be_resumed)
+        close_pipes(child->pipes);
     load_finish(&child->loader);
     /* A child names each call before making it, and that name is of no use after a success. */
     if (!is_error(*child->error))
@@ -67,15 +96,15 @@ static void close_child(struct child *child)
     child->answered = true;
 }
 
-static void run_in_child(int lines, int output, void (*body)(const void *), const void *argument)
+static void run_in_child(const int ends[static PIPES], void (*body)(const void *),
+                         const void *argument)
 {
     sigset_t signals;
 
     /* Under a low limit on descriptors, the driver needs the room. */
     for (size_t i = 0; i < child_count; i++)
-        for (int j = 0; j < PIPES; j++)
-            close_pipe(&children[i]->pipes[j]);
-    redirect_descriptors(lines, output);
+        close_pipes(children[i]->pipes);
+    redirect_descriptors(ends);
     sigemptyset(&signals);
     sigaddset(&signals, START_SIGNAL);
     sigprocmask(SIG_SETMASK, &signals, NULL);
@@ -95,27 +124,23 @@ static const char *shortage_of(int reason)
     }
 }
 
-struct child *child_start(struct host *host, const struct worker_error **error,
-                          void (*body)(const void *argument), const void *argument)
+static struct child *start(struct host *host, const struct worker_error **error,
+                           void (*body)(const void *), const void *argument, bool is_resumable)
 {
-    int lines[2] = {-1, -1}, output[2] = {-1, -1};
+    int ours[PIPES] = {-1, -1, -1}, theirs[PIPES] = {-1, -1, -1};
     struct process *process = NULL;
-    bool has_pipes = pipe2(lines, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0;
 
-    if (has_pipes && process_fork(&process) == 0) {
-        close(lines[0]);
-        close(output[0]);
-        run_in_child(lines[1], output[1], body, argument);
+    if (open_pipes(ours, theirs, is_resumable) && process_fork(&process) == 0) {
+        close_pipes(ours);
+        run_in_child(theirs, body, argument);
     }
 
     int reason = errno;
-    close_pipe(&lines[1]);
-    close_pipe(&output[1]);
+    close_pipes(theirs);
     if (!process) {
         struct worker_error *why = error_edit(error);
 
-        close_pipe(&lines[0]);
-        close_pipe(&output[0]);
+        close_pipes(ours);
         why->start_error = arena_printf("no new process: %s", strerror(reason));
         why->shortage = shortage_of(reason);
         return NULL;
@@ -123,13 +148,36 @@ struct child *child_start(struct host *host, const struct worker_error **error,
 
     struct child *child = children[child_count++] = NEW(struct child, 1);
     child->process = process;
-    child->pipes[LINES] = lines[0];
-    child->pipes[OUTPUT] = output[0];
+    memcpy(child->pipes, ours, sizeof ours);
     child->loader.host = host;
     child->error = error;
-    for (int i = 0; i < PIPES; i++)
-        fcntl(child->pipes[i], F_SETFL, O_NONBLOCK);
     return child;
+}
+
+struct child *child_start(struct host *host, const struct worker_error **error,
+                          void (*body)(const void *argument), const void *argument)
+{
+    return start(host, error, body, argument, false);
+}
+
+struct child *child_start_resumable(struct host *host, const struct worker_error **error,
+                                    void (*body)(const void *argument), const void *argument)
+{
+    return start(host, error, body, argument, true);
+}
+
+bool child_resume(struct child *child, const struct worker_error **error, const void *task,
+                  size_t size)
+{
+    bool was_sent = write(child->pipes[NEXT_TASK], task, size) == (ssize_t)size;
+
+    close_pipe(&child->pipes[NEXT_TASK]);
+    if (!was_sent)
+        return false;
+    child->error = error;
+    child->started = child->finished = child->answered = false;
+    child->output = (struct strbuf){0};
+    return true;
 }
 
 static void load_text(struct child *child, const char *text)
@@ -224,10 +272,13 @@ void children_poll(int64_t until)
     struct pollfd fds[MAX_PROCESSES * PIPES];
     size_t count = 0;
 
-    for (size_t i = 0; i < child_count; i++)
-        for (int j = 0; j < PIPES; j++)
+    for (size_t i = 0; i < child_count; i++) {
+        if (children[i]->answered)
+            continue;
+        for (int j = LINES; j <= OUTPUT; j++)
             if (children[i]->pipes[j] >= 0)
                 fds[count++] = (struct pollfd){children[i]->pipes[j], POLLIN, 0};
+    }
     processes_poll(fds, count, until);
     for (size_t i = 0; i < child_count; i++) {
         if (children[i]->answered)

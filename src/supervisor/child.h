@@ -14,6 +14,17 @@ struct child;
 struct child *child_start(struct host *host, const struct worker_error **error,
                           void (*body)(const void *argument), const void *argument);
 
+/* The same, for a body that then waits for a second task on WORKER_NEXT_QUERY_FD. */
+struct child *child_start_resumable(struct host *host, const struct worker_error **error,
+                                    void (*body)(const void *argument), const void *argument);
+
+/*
+ * Sends that task, of at most PIPE_BUF bytes, to such a child once it has answered. It is then like
+ * a new child, whose failure goes into *error. Returns false if it has gone.
+ */
+bool child_resume(struct child *child, const struct worker_error **error, const void *task,
+                  size_t size);
+
 /* Sleeps until some child writes or ends, or until then, and loads what all have written. */
 void children_poll(int64_t until);
 

@@ -1,8 +1,8 @@
 /*
  * The order of a live run: who uses the GPUs, the probe, the evidence, and the GPU tests.
  *
- * The first process to call cuInit pays about 100 ms more than the others, and the last to leave
- * about 30. So if tests follow, the probe stays until their workers have started.
+ * The first process to call cuInit pays about 100 ms more than the others, the last to leave about
+ * 30, and each further process 20. So if tests follow, the probe stays for them.
  */
 #include "supervisor/live.h"
 
@@ -53,7 +53,9 @@ static struct host *stamp_new_host(const struct live *live)
 static struct child *run_probe(struct host *host, const struct launch *launch,
                                const struct live *live)
 {
-    struct child *probe = child_start(host, &host->error, launch_worker, launch);
+    struct child *probe = launch->query.keeps_cuda_started
+                              ? child_start_resumable(host, &host->error, launch_worker, launch)
+                              : child_start(host, &host->error, launch_worker, launch);
 
     child_finish(probe, live->deadline, live->timeout_ms);
     return probe;

@@ -51,7 +51,7 @@ struct child *start_watch(struct host *host, const struct live *live);
 /* Ends that watch, with a last look once the workers have gone. */
 void finish_watch(struct child *watch, const struct live *live);
 
-/* Runs the stages on the selected GPUs, and kills the probe once the workers no longer need it. */
+/* Runs the stages on the selected GPUs. The probe, which has stayed, may become a worker. */
 void schedule_stages(struct host *host, struct launch launch, struct child *probe,
                      const struct live *live);
 

@@ -9,8 +9,11 @@
  *
  * A stage that needs the peers gets a second worker, once the first workers of all GPUs have ended.
  *
- * Two more children run beside the workers. The probe keeps CUDA started until no worker has that
- * ahead of it. The watch looks for other programs, which could explain a low rate or full memory.
+ * The probe has started CUDA already, so it becomes the first job's worker where it can. Where it
+ * cannot, it stays to the end, which keeps CUDA started for the workers.
+ *
+ * Beside the workers, the watch looks for other programs, which could explain a low rate or full
+ * memory.
  */
 #include <sched.h>
 #include <stdio.h>
@@ -39,7 +42,7 @@ struct schedule {
     struct host *host;
     struct launch launch;
     struct stage_list stages;
-    struct child *probe; /* NULL once it has been killed */
+    struct child *probe; /* NULL once it has become a worker */
     struct job jobs[MAX_GPUS];
     size_t count;
     size_t forked; /* the first so many jobs have had their worker */
@@ -196,13 +199,14 @@ static void describe_job(struct query *query, const struct schedule *schedule,
     }
 }
 
-static void kill_probe(struct schedule *schedule)
+/* The driver's threads have their CPUs by now, and workers for the peers need CUDA kept started. */
+static bool probe_can_test(const struct schedule *schedule)
 {
-    child_kill(schedule->probe);
-    schedule->probe = NULL;
+    return schedule->probe && !stages_have(&schedule->stages, NEEDS_NEAR_CPUS) &&
+           !has_stage_with(schedule, SHARING_PEERS);
 }
 
-static void fork_worker(struct schedule *schedule, struct job *job, bool for_peers)
+static void start_worker(struct schedule *schedule, struct job *job, bool for_peers)
 {
     struct placed_launch placed = {.launch = schedule->launch};
 
@@ -211,11 +215,18 @@ static void fork_worker(struct schedule *schedule, struct job *job, bool for_pee
         place_near_gpu(&placed, job);
     job->gpu->step = STEP_START;
     job->gpu->error = &blank_worker_error;
+    if (probe_can_test(schedule) &&
+        child_resume(schedule->probe, &job->gpu->error, &placed.launch.query,
+                     sizeof placed.launch.query)) {
+        job->child = schedule->probe;
+        schedule->probe = NULL;
+        return;
+    }
     job->child = child_start(schedule->host, &job->gpu->error, launch_in_place, &placed);
 }
 
 /* If the host allows no more workers, GPUs wait for one to end, unless all must run at once. */
-static void fork_first_workers(struct schedule *schedule)
+static void start_first_workers(struct schedule *schedule)
 {
     bool can_wait =
         !has_stage_with(schedule, SHARING_TOGETHER) && !has_stage_with(schedule, SHARING_PEERS);
@@ -223,7 +234,7 @@ static void fork_first_workers(struct schedule *schedule)
     for (; schedule->forked < schedule->count; schedule->forked++) {
         struct job *job = &schedule->jobs[schedule->forked];
 
-        fork_worker(schedule, job, false);
+        start_worker(schedule, job, false);
         job->due = due_time(schedule, STAGE_TEST);
         if (job->child)
             continue;
@@ -247,23 +258,12 @@ static void start_if_free(struct schedule *schedule, struct job *job)
             return;
 
     if (needs_peers(stage))
-        fork_worker(schedule, job, true);
+        start_worker(schedule, job, true);
     else
         child_signal(job->child, START_SIGNAL);
     job->started = stage;
     job->due = due_time(schedule, stage);
     schedule->latest = job;
-}
-
-/* Whether some worker has yet to make its context, now or later. */
-static bool needs_probe(const struct schedule *schedule)
-{
-    if (schedule->forked < schedule->count || has_stage_with(schedule, SHARING_PEERS))
-        return true;
-    for (size_t i = 0; i < schedule->count; i++)
-        if (is_active(&schedule->jobs[i]) && !schedule->jobs[i].started)
-            return true;
-    return false;
 }
 
 static void show_progress(struct schedule *schedule)
@@ -286,13 +286,11 @@ static void run_jobs(struct schedule *schedule)
     int64_t deadline = schedule->live->deadline;
 
     while (now_ms() < deadline) {
-        fork_first_workers(schedule);
+        start_first_workers(schedule);
         for (size_t i = 0; i < schedule->count; i++)
             start_if_free(schedule, &schedule->jobs[i]);
         if (!any_is_unfinished(schedule))
             return;
-        if (!needs_probe(schedule))
-            kill_probe(schedule);
         show_progress(schedule);
         children_poll(MIN(deadline, now_ms() + PROGRESS_MS));
     }
@@ -317,7 +315,7 @@ static void finish_jobs(struct schedule *schedule)
         if (missed_its_turn(job))
             error_edit(&job->gpu->error)->timeout_ms = live->timeout_ms;
     }
-    kill_probe(schedule);
+    child_kill(schedule->probe);
 }
 
 static bool any_lacked_memory(const struct schedule *schedule)

@@ -84,11 +84,10 @@ void emit_wrong(const char *pattern, ...)
     emit_failure(KEY_worker_error_wrong, text);
 }
 
-void emit_end_and_stay(void)
+void emit_closing_line(void)
 {
     end_snapshot(&lines);
-    for (;;)
-        pause();
+    last_call = NULL;
 }
 
 void emit_end(void)

@@ -20,8 +20,8 @@ void emit_flush(void);
 /* Sends all that is known so far, and the name of the call that comes next. */
 void emit_call(const char *symbol);
 
-/* Sends the closing line, and sleeps until the supervisor kills the worker. */
-_Noreturn void emit_end_and_stay(void);
+/* After this, the worker may begin another task with emit_start. */
+void emit_closing_line(void);
 
 /* These send the closing line and exit, without running the driver's exit handlers. */
 _Noreturn void emit_failure(enum key key, const char *text);

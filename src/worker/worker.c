@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "snapshot/line_writer.h"
 #include "worker/libcuda.h"
@@ -33,37 +34,50 @@ static const char *const job_settings[] = {
     "CUDA_SCALE_LAUNCH_QUEUES",
 };
 
-static _Noreturn void test_gpu(const struct query *query, const char *libcuda)
+static bool has_stages(const struct query *query)
 {
-    for (size_t i = 0; i < COUNT(job_settings); i++)
-        unsetenv(job_settings[i]);
-    emit_start(query->tested_gpu);
-    libcuda_load(libcuda);
-    run_stages(query);
-    emit_end();
+    FOR_EACH_STAGE (stage)
+        if (query->stages.has[stage])
+            return true;
+    return false;
 }
 
-/* The probe keeps the caller's settings, since it is to fail where the caller's programs do. */
-static _Noreturn void probe_gpus(const struct query *query, const char *libcuda)
+/* Sleeps until the supervisor sends a GPU to test, or kills this process. */
+static _Noreturn void test_after_probe(void)
 {
-    emit_start(NO_GPU);
-    libcuda_load(libcuda);
-    probe(query);
-    if (query->keeps_cuda_started)
-        emit_end_and_stay();
+    static struct query next;
+
+    emit_closing_line();
+    if (read(WORKER_NEXT_QUERY_FD, &next, sizeof next) != (ssize_t)sizeof next)
+        _exit(EXIT_FAILURE);
+    emit_start(next.tested_gpu);
+    run_stages(&next);
     emit_end();
 }
 
 void worker_run(const struct query *query, const char *libcuda)
 {
+    bool testing = has_stages(query);
+
     prctl(PR_SET_NAME, "cuprobe-worker");
-    /* libcuda may start nvidia-modprobe, which has no business with the pipe. */
+    /* libcuda may start nvidia-modprobe, which has no business with the pipes. */
     fcntl(CHILD_LINES_FD, F_SETFD, FD_CLOEXEC);
+    fcntl(WORKER_NEXT_QUERY_FD, F_SETFD, FD_CLOEXEC);
+    emit_start(testing ? query->tested_gpu : NO_GPU);
+
     /* Else the driver keeps what it compiles in ~/.nv. */
     setenv("CUDA_CACHE_DISABLE", "1", 1);
+    if (testing || query->keeps_cuda_started)
+        for (size_t i = 0; i < COUNT(job_settings); i++)
+            unsetenv(job_settings[i]);
+    libcuda_load(libcuda);
 
-    FOR_EACH_STAGE (stage)
-        if (query->stages.has[stage])
-            test_gpu(query, libcuda);
-    probe_gpus(query, libcuda);
+    if (testing) {
+        run_stages(query);
+        emit_end();
+    }
+    probe(query);
+    if (query->keeps_cuda_started)
+        test_after_probe();
+    emit_end();
 }

@@ -10,7 +10,7 @@
 #define START_SIGNAL SIGUSR1
 
 /* The descriptors that it gets across an exec, beside CHILD_LINES_FD. */
-enum { WORKER_QUERY_FD = 0, WORKER_IMAGE_FD = 4 };
+enum { WORKER_QUERY_FD = 0, WORKER_IMAGE_FD = 4, WORKER_NEXT_QUERY_FD = 5 };
 
 /* Probes, or runs the stages that the query names on one GPU. libcuda is the file to load, or NULL
  * for the host's. */

@@ -152,8 +152,14 @@ test_its_own_workers_are_no_job() {
 
 # The first to call cuInit pays for starting CUDA, and so does the next if that one has left.
 test_the_probe_keeps_cuda_started_for_the_tests() {
+    # The probe tests the first GPU itself.
+    for gpus in 1 3; do
+        node "$gpus"
+        run 0 --sysroot root --health
+        same "$(grep -c '^load' calls)" "$gpus"
+    done
     node 1 'on cuCtxCreate_v2 hang'
-    ./cuprobe --test -t 0 > out 2> err &
+    ./cuprobe --measure -t 0 > out 2> err &
     until_true grep -qs '^hanging' calls
     probe=$(awk '/^cuInit/ { print $3; exit }' calls)
     is_gone "$probe" && kill $! && fail "the probe has gone"
@@ -184,12 +190,12 @@ test_settings_that_jobs_leave_behind_do_not_reach_a_test() {
             fclose(file);
         }' > list.c
     cc -shared -fPIC -o list.so list.c -Wl,--no-as-needed "$BUILD/fake/libcuda.so.1"
-    node 1
-    expect 0 env CUDA_LAUNCH_BLOCKING=1 CUDA_DEVICE_MAX_CONNECTIONS=1 CUDA_DISABLE_PTX_JIT=1 CUDA_VISIBLE_DEVICES=0 \
+    node 2
+    expect 0 env CUDA_LAUNCH_BLOCKING=1 CUDA_DEVICE_MAX_CONNECTIONS=1 CUDA_DISABLE_PTX_JIT=1 CUDA_VISIBLE_DEVICES=0,1 \
         CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=50 ./cuprobe --libcuda ./list.so --test
-    head -n 1 settings > of_probe
-    tail -n 1 settings > of_test
-    has of_probe LAUNCH_BLOCKING MAX_CONNECTIONS PTX_JIT
-    lacks of_test LAUNCH_BLOCKING MAX_CONNECTIONS PTX_JIT
-    has of_test CUDA_VISIBLE_DEVICES=0 CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=50
+    lacks settings LAUNCH_BLOCKING MAX_CONNECTIONS PTX_JIT
+    same "$(grep CUDA_VISIBLE_DEVICES=0,1 settings | grep -c CUDA_MPS_ACTIVE_THREAD_PERCENTAGE=50)" 2
+    # The report is to fail where the caller's programs do.
+    expect 0 env CUDA_LAUNCH_BLOCKING=1 ./cuprobe --libcuda ./list.so
+    has settings LAUNCH_BLOCKING
 }
