@@ -177,7 +177,7 @@ static void prepare_fits(const struct plan *plan, struct verdicts *verdicts,
 
     search.deadline = plan->input_deadline;
     search.progress = plan->live.progress;
-    search.wants_static_runtime = static_runtime_matters(fits, &plan->fit);
+    search.wants_versions = toolkit_matters(fits);
 
     struct binaries binaries = read_binaries(&search);
     if (binaries.replaced)

@@ -51,7 +51,7 @@ struct reader open_reader(const struct search *search, const char *path, struct 
     struct reader reader = {.path = path,
                             .fd = open(path, O_RDONLY | O_NOCTTY | O_NONBLOCK),
                             .deadline = search->options->deadline,
-                            .wants_versions = search->options->wants_static_runtime,
+                            .wants_versions = search->options->wants_versions,
                             .binary = &file->binary};
 
     if (reader.fd < 0)

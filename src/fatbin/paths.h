@@ -8,7 +8,7 @@ struct search_options {
     struct strvec paths, ignored;
     const char *output; /* or NULL */
     int64_t deadline;
-    bool wants_static_runtime;
+    bool wants_versions; /* also those that take long to find */
     void (*progress)(const char *text); /* may be NULL; gets NULL at the end */
 };
 

@@ -17,8 +17,8 @@ const char *describe_host(const char *text, struct fit_options *options);
 /* The kinds of GPU that the files are judged for. */
 struct fits *find_kinds(const struct verdicts *verdicts, const struct fit_options *options);
 
-/* Whether the version of a runtime that is linked statically could change a verdict. */
-bool static_runtime_matters(const struct fits *fits, const struct fit_options *options);
+/* Whether the major of CUDA that a file was built with could change a verdict. */
+bool toolkit_matters(const struct fits *fits);
 
 void check_binaries(struct fits *fits, struct binaries binaries, const struct fit_options *options,
                     bool name_hosts);

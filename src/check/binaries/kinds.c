@@ -77,9 +77,8 @@ struct fits *find_kinds(const struct verdicts *verdicts, const struct fit_option
     return fits;
 }
 
-bool static_runtime_matters(const struct fits *fits, const struct fit_options *options)
+bool toolkit_matters(const struct fits *fits)
 {
-    (void)options;
     for (size_t i = 0; i < fits->kind_count; i++) {
         const struct gpu_kind *kind = fits->kinds[i];
         int64_t driver = driver_release(kind);
