@@ -39,6 +39,15 @@ static struct card_state unlisted(const struct card *card, enum card_status stat
     return (struct card_state){.card = card, .status = status, .hidden_by = why};
 }
 
+/* Its message starts with the card's name. A table that names the card shows only the finding. */
+static struct result *failure_of(enum cause_id cause, const char *name, const char *finding)
+{
+    struct result *failure = failure_new(cause, arena_printf("%s %s", name, finding));
+
+    failure->finding = finding;
+    return failure;
+}
+
 static struct card_state accused(struct card_state state, enum card_status status,
                                  struct result *fault)
 {
@@ -108,12 +117,15 @@ static struct card_state diagnose_card(const struct host *host, struct card_stat
         return state;
     for (size_t i = 0; i < COUNT(card_faults); i++) {
         const struct card_fault *row = &card_faults[i];
-        const char *message = row->explain(host, &state);
+        const char *finding = row->explain(host, &state);
 
-        if (!message)
+        if (!finding)
             continue;
 
-        struct result *fault = failure_new(row->cause, message);
+        const char *name =
+            arena_printf("the %s at %s", or_else(find_chip(state.card->device_id).name, "GPU"),
+                         state.card->address);
+        struct result *fault = failure_of(row->cause, name, finding);
         add_past_fault(fault, host, state.card);
         return accused(state, row->status, fault);
     }
@@ -144,9 +156,8 @@ static struct result *missing_failure(const struct card *card)
     const char *hint = card->driver ? " (MIG mode without instances would explain that)"
                                     : "; no driver is bound to it";
 
-    return failure_new(
-        CAUSE_card_missing,
-        arena_printf("GPU %s is on the PCI bus, but CUDA does not list it%s", card->address, hint));
+    return failure_of(CAUSE_card_missing, arena_printf("GPU %s", card->address),
+                      arena_printf("is on the PCI bus, but CUDA does not list it%s", hint));
 }
 
 static struct card_state state_beside_working_gpus(const struct host *host, const struct card *card)
@@ -290,9 +301,8 @@ static struct card_state unplugged(const struct card *card, const struct event *
 {
     const char *finding = arena_printf("left the PCI bus after %s", event_text(event));
     struct result *warning =
-        failure_new(CAUSE_card_unplugged, arena_printf("GPU %s %s", card->address, finding));
+        failure_of(CAUSE_card_unplugged, arena_printf("GPU %s", card->address), finding);
 
-    warning->finding = finding;
     return accused(plain(card, CARD_UNTRIED), CARD_UNPLUGGED, warning);
 }
 

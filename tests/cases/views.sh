@@ -107,3 +107,19 @@ test_a_line_of_health_names_its_gpu_once() {
     same "$(grep -c '^fail' out)" 3
     same "$(grep -E '(0000:0[0-2]:06.0).*\1' out)" ''
 }
+
+test_a_snapshot_that_holds_no_test_says_so() {
+    node 1
+    snap plain
+    run 0 --from plain.snap --health
+    shows 'not run: the snapshot holds no test; take it with --health --snapshot'
+    lacks out 'cannot tell'
+    holder python
+    snap busy --health
+    run 0 --from busy.snap --health
+    shows 'not run: another CUDA program is running'
+    node 1
+    rm root/sys/module/nvidia_uvm/refcnt
+    run 0 --sysroot root --health
+    shows 'not run: cuprobe cannot tell'
+}

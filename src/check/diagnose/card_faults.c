@@ -1,5 +1,5 @@
 /*
- * Diagnoses of one card that CUDA does not have.
+ * Diagnoses of one card that CUDA does not have. Each gives the words that follow the card's name.
  *
  * The module can fail a card at two times. When it loads, it may refuse to bind the card; when the
  * card is first opened, it may fail to start it. The log tells both, but some of its lines name no
@@ -27,12 +27,6 @@ bool is_gpu_lost(const struct result *failure)
     return has_cause(failure, CAUSE_off_the_bus) || has_cause(failure, CAUSE_init_failed) ||
            has_cause(failure, CAUSE_link_down) || has_cause(failure, CAUSE_open_failed) ||
            has_cause(failure, CAUSE_node_failed);
-}
-
-static const char *title(const struct card_state *state)
-{
-    return arena_printf("the %s at %s", or_else(find_chip(state->card->device_id).name, "GPU"),
-                        state->card->address);
 }
 
 static struct capability capability_of(const struct card_state *state)
@@ -104,18 +98,17 @@ static bool failed_with(const struct host *host, const struct card_state *state,
 const char *explain_off_the_bus(const struct host *host, const struct card_state *state)
 {
     if (find_standing_xid(host, state->card, XID_OFF_THE_BUS))
-        return arena_printf("%s has fallen off the bus (Xid 79)", title(state));
+        return "has fallen off the bus (Xid 79)";
     if (find_event(host, state->card, EVENT_fell_off) || probe_event(host, state, EVENT_absent) ||
         failed_with(host, state, RM_LOST))
-        return arena_printf("%s has fallen off the bus, according to the kernel log", title(state));
+        return "has fallen off the bus, according to the kernel log";
     /* The configuration space of a card that has left reads as all ones. */
     if (link_reads_dead(state->card) && state->card->width > WIDEST_LINK &&
         !link_readings_mislead(host, state->card))
-        return arena_printf("%s has fallen off the bus: its link reads width %" PRId64,
-                            title(state), state->card->width);
+        return arena_printf("has fallen off the bus: its link reads width %" PRId64,
+                            state->card->width);
     if (link_reads_dead(state->card) && is_disconnected(state->card))
-        return arena_printf("%s has fallen off the bus: the kernel has marked it disconnected",
-                            title(state));
+        return "has fallen off the bus: the kernel has marked it disconnected";
     return NULL;
 }
 
@@ -141,14 +134,13 @@ const char *explain_too_old(const struct host *host, const struct card_state *st
     int64_t last = last_driver_branch(capability);
 
     if (last != UNKNOWN && branch_of(host) > last)
-        return arena_printf("%s is too old for driver %s: the last branch for %s is %" PRId64,
-                            title(state), driver_version(host), architecture_name(capability),
-                            last);
+        return arena_printf("is too old for driver %s: the last branch for %s is %" PRId64,
+                            driver_version(host), architecture_name(capability), last);
     if (event && event->detail && may_be_legacy(host, capability))
-        return arena_printf("%s is too old for this driver: it needs the legacy branch %s",
-                            title(state), event->detail);
+        return arena_printf("is too old for this driver: it needs the legacy branch %s",
+                            event->detail);
     if (is_unlisted_old_chip(state) && branch_of(host) > LAST_BRANCH_FOR_KEPLER)
-        return arena_printf("%s is too old for driver %s: it is Kepler or older", title(state),
+        return arena_printf("is too old for driver %s: it is Kepler or older",
                             driver_version(host));
     return NULL;
 }
@@ -160,9 +152,7 @@ const char *explain_too_old_for_open(const struct host *host, const struct card_
 
     if ((host->module_open == 1 && is_before_turing) ||
         probe_event(host, state, EVENT_needs_closed))
-        return arena_printf(
-            "%s is older than Turing, and the open kernel module does not support it",
-            title(state));
+        return "is older than Turing, and the open kernel module does not support it";
     return NULL;
 }
 
@@ -186,22 +176,20 @@ const char *explain_too_new(const struct host *host, const struct card_state *st
     bool may_be_vgpu = capability_of(state).major && host->virtual_machine != 0;
 
     if (branch_is_before(host, first))
-        return arena_printf("%s is too new for driver %s: it needs %d or later", title(state),
-                            driver_version(host), first);
+        return arena_printf("is too new for driver %s: it needs %d or later", driver_version(host),
+                            first);
     if (!event || may_be_vgpu)
         return NULL;
     if (!event->detail)
-        return arena_printf("%s is too new for this driver, which does not know it", title(state));
-    return arena_printf("%s is too new for driver %s, which does not know it", title(state),
-                        event->detail);
+        return "is too new for this driver, which does not know it";
+    return arena_printf("is too new for driver %s, which does not know it", event->detail);
 }
 
 const char *explain_needs_vgpu_driver(const struct host *host, const struct card_state *state)
 {
     if (!probe_event(host, state, EVENT_unsupported))
         return NULL;
-    return arena_printf("the driver knows the chip but refuses %s, as it does a virtual GPU (vGPU)",
-                        title(state));
+    return "is refused by a driver that knows its chip, as a virtual GPU (vGPU) would be";
 }
 
 const char *explain_needs_open(const struct host *host, const struct card_state *state)
@@ -210,8 +198,7 @@ const char *explain_needs_open(const struct host *host, const struct card_state 
 
     if ((host->module_open == 0 && is_blackwell_or_later) ||
         start_event(host, state, EVENT_needs_open))
-        return arena_printf("%s needs the open kernel module, and the closed one is installed",
-                            title(state));
+        return "needs the open kernel module, and the closed one is installed";
     return NULL;
 }
 
@@ -219,30 +206,28 @@ const char *explain_vgpu_mismatch(const struct host *host, const struct card_sta
 {
     if (state->hidden_by || !find_standing_xid(host, state->card, XID_VGPU))
         return NULL;
-    return arena_printf("%s is a vGPU, and this guest's driver does not match its host's (Xid 78)",
-                        title(state));
+    return "is a vGPU, and this guest's driver does not match its host's (Xid 78)";
 }
 
 const char *explain_vgpu_refused(const struct host *host, const struct card_state *state)
 {
     if (!probe_event(host, state, EVENT_vgpu_refused))
         return NULL;
-    return arena_printf("%s is a virtual GPU (vGPU), which this driver does not support",
-                        title(state));
+    return "is a virtual GPU (vGPU), which this driver does not support";
 }
 
 const char *explain_no_bar(const struct host *host, const struct card_state *state)
 {
     if (!probe_event(host, state, EVENT_no_bar))
         return NULL;
-    return arena_printf("%s was given no address space for its BAR", title(state));
+    return "was given no address space for its BAR";
 }
 
 const char *explain_no_power(const struct host *host, const struct card_state *state)
 {
     if (!start_event(host, state, EVENT_no_power))
         return NULL;
-    return arena_printf("%s lacks a power cable", title(state));
+    return "lacks a power cable";
 }
 
 const char *explain_no_firmware(const struct host *host, const struct card_state *state)
@@ -254,17 +239,16 @@ const char *explain_no_firmware(const struct host *host, const struct card_state
     /* The closed module can start some GPUs without the firmware. */
     if (!event || !did_not_start)
         return NULL;
-    return arena_printf("%s cannot start without its GSP firmware, %s", title(state),
+    return arena_printf("cannot start without its GSP firmware, %s",
                         or_else(event->detail, "which is missing"));
 }
 
 const char *explain_stuck(const struct host *host, const struct card_state *state)
 {
     if (start_event(host, state, EVENT_wpr2))
-        return arena_printf("%s needs a reset: its firmware was left running (WPR2 is already up)",
-                            title(state));
+        return "needs a reset: its firmware was left running (WPR2 is already up)";
     if (failed_with(host, state, RM_RESET_REQUIRED))
-        return arena_printf("%s needs a reset, according to RmInitAdapter", title(state));
+        return "needs a reset, according to RmInitAdapter";
     return NULL;
 }
 
@@ -274,7 +258,7 @@ const char *explain_fatal_event(const struct host *host, const struct card_state
 
     if (!event || state->hidden_by)
         return NULL;
-    return arena_printf("%s %s", title(state), describe_fault(event));
+    return describe_fault(event);
 }
 
 static bool is_geforce(const struct host *host, const struct card_state *state)
@@ -294,8 +278,8 @@ const char *explain_geforce_in_guest(const struct host *host, const struct card_
     if (!is_geforce(host, state) || !start_event(host, state, EVENT_init_failed))
         return NULL;
     return arena_printf(
-        "driver %s refuses to start %s, since it is a GeForce and the guest can see its hypervisor",
-        driver_version(host), title(state));
+        "is a GeForce, which driver %s refuses to start in a guest that can see its hypervisor",
+        driver_version(host));
 }
 
 const char *explain_init_failed(const struct host *host, const struct card_state *state)
@@ -304,7 +288,7 @@ const char *explain_init_failed(const struct host *host, const struct card_state
 
     if (!event)
         return NULL;
-    return arena_printf("%s failed to initialise: %s", title(state),
+    return arena_printf("failed to initialise: %s",
                         event->code == RM_TIMEOUT ? "RmInitAdapter timed out" : event_text(event));
 }
 
@@ -312,13 +296,13 @@ const char *explain_link_down(const struct host *host, const struct card_state *
 {
     if (!link_reads_dead(state->card) || link_readings_mislead(host, state->card))
         return NULL;
-    return arena_printf("the link of %s is down (width 0)", title(state));
+    return "has a link that is down (width 0)";
 }
 
 const char *explain_open_failed(const struct host *host, const struct card_state *state)
 {
     if (!node_gives(host, state, EIO))
         return NULL;
-    return arena_printf("%s failed to initialise: opening %s gives EIO", title(state),
+    return arena_printf("failed to initialise: opening %s gives EIO",
                         card_device_file(state->card));
 }

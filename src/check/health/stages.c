@@ -69,6 +69,22 @@ static bool is_full_without_a_user(const struct subject *subject)
     return gpu_was_in_use(subject->host, gpu) == 0 && !shares_its_memory(subject);
 }
 
+static bool was_taken_with_health(const struct host *host)
+{
+    for (size_t i = 0; i < host->check_count; i++)
+        if (streq(host->checks[i]->flag, "health"))
+            return true;
+    /* Release 1.1.0 recorded no flags, but looked for other programs only if it meant to test. */
+    return !host->check_count && host->cuda_in_use != UNKNOWN;
+}
+
+static const char *why_not_run(const struct host *host, const struct gpu *gpu)
+{
+    if (!was_taken_with_health(host))
+        return "the snapshot holds no test; take it with --health --snapshot";
+    return or_else(why_skip_selftest(host, gpu), NOT_IN_SNAPSHOT);
+}
+
 static struct result *judge_stages(const struct health *health)
 {
     const struct subject *subject = health->subject;
@@ -81,8 +97,7 @@ static struct result *judge_stages(const struct health *health)
 
     struct result *verdict = check_test(subject, asked);
     if (!verdict && test_ending(gpu) == ENDING_NOT_RUN)
-        return result_new(OUTCOME_NOTE, "not run: %s",
-                          or_else(why_skip_selftest(subject->host, gpu), NOT_IN_SNAPSHOT));
+        return result_new(OUTCOME_NOTE, "not run: %s", why_not_run(subject->host, gpu));
     if (!verdict || verdict->outcome != OUTCOME_FAIL)
         return verdict;
     if (verdict->status != STATUS_BUSY)
