@@ -36,12 +36,18 @@ void fill_in_fix(struct result *result, const char *placeholder, const char *val
 
     if (!rest || !value)
         return;
+
+    /* This runs for each failed GPU of a fleet, and printf would take most of that time. */
+    value = printable(value);
     while ((mark = strstr(rest, placeholder))) {
-        strbuf_printf(&fix, "%.*s%s", (int)(mark - rest), rest, printable(value));
+        strbuf_add(&fix, rest, (size_t)(mark - rest));
+        strbuf_add(&fix, value, strlen(value));
         rest = mark + strlen(placeholder);
     }
-    if (fix.text)
-        result->fix = arena_printf("%s%s", fix.text, rest);
+    if (!fix.text)
+        return;
+    strbuf_add(&fix, rest, strlen(rest));
+    result->fix = fix.text;
 }
 
 void fill_in_test(struct result *result, enum stage stage)
