@@ -190,8 +190,7 @@ static void look_for_next(struct load *load)
     if (try_list(load, getenv("LD_LIBRARY_PATH"), ":;", load->members) ||
         try_list(load, asker->file->runpath, ":", asker))
         return;
-    /* By then Python has loaded pip's copy of CUDA, so an older one of the system's does no harm.
-     */
+    /* Python has loaded pip's copy of CUDA by then, so the system's does not count. */
     if (is_cuda_library(name) && try_anywhere_in(load, load->folders.site_packages))
         return;
     if (!asker->file->skips_system_folders && try_system(load))

@@ -118,6 +118,9 @@ test_a_missing_library() {
             ;;
         esac
     done
+    program p gone/libnccl.so.77
+    run 1 --can-run p --for 9.0
+    cause not-proved 'no GPU code' 'libnccl.so.77 was not found'
     program p libk.so gone/libnccl.so.77 -Wl,-rpath,.
     fake_machine
     snap one

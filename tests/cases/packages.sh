@@ -38,7 +38,7 @@ test_an_optional_binding() {
         library gone/$name ''
     done
     package array core.so sm_90
-    binding=site-packages/array/binding.so
+    binding='site-packages/array/binding.so'
     library $binding '' gone/libnccl.so.77 gone/libcudnn.so.77
     run 0 --can-run site-packages --strict
     shows 'runs natively; 2 files, 1 not needed'

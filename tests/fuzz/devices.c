@@ -10,8 +10,8 @@ static void fuzz(const char *text, size_t size)
     struct selectors selectors = {0};
 
     host->CUDA_VISIBLE_DEVICES = text;
-    environment_hides_all(host);
-    environment_mistake(host);
+    explain_hidden(host);
+    explain_bad_environment(host);
     if (strlen(text) < size || selectors_parse(text, &selectors))
         return;
     query_add_selectors(&(struct query){0}, selectors, false);

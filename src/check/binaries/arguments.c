@@ -4,12 +4,28 @@
 #include "check/binaries/steps.h"
 #include "check/causes.h"
 
-/* A file that is excused on every GPU is as good as absent. */
-static bool is_used(const struct fits *fits, const struct program *program)
+static bool has_gpu_code(const struct program *program)
 {
-    for (size_t kind = 0; kind < fits->kind_count; kind++)
-        if (!fit_of(fits, program, kind)->is_excused)
+    FOR_EACH_MEMBER (member, program) {
+        const struct binary *file = member->file;
+
+        if (file && (file->set_count || file->compiles || file->compiler))
             return true;
+    }
+    return false;
+}
+
+/* A program that fails has said more already, and one that is excused is as good as absent. */
+static bool speaks_for_its_path(const struct fits *fits, const struct program *program)
+{
+    if (program->origin == ONLY_NEEDED)
+        return false;
+    for (size_t kind = 0; kind < fits->kind_count; kind++) {
+        const struct fit *fit = fit_of(fits, program, kind);
+
+        if (fit->fails || (!fit->is_excused && has_gpu_code(program)))
+            return true;
+    }
     return false;
 }
 
@@ -69,7 +85,7 @@ struct result *check_arguments(const struct fits *fits, bool is_strict)
     if (binaries->timed_out)
         return NULL;
     FOR_EACH_PROGRAM (program, fits)
-        if (program->origin != ONLY_NEEDED && is_used(fits, program))
+        if (speaks_for_its_path(fits, program))
             has_code[program->argument - binaries->arguments] = true;
     for (size_t i = 0; i < binaries->argument_count; i++)
         if (!has_code[i] && !binaries->arguments[i].has_bad_files)
