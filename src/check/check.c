@@ -215,6 +215,7 @@ static void judge(struct verdict *verdict, const struct checks *given, bool is_a
         check_host(verdict, &checks);
     else
         check_snapshot(verdict, checks, saved);
+    guard_graver_faults(verdict->results, verdict->host);
     add_notes(verdict, given);
 
     if (!wants_card_rows(verdict, &checks))

@@ -128,7 +128,8 @@ static void add_events(struct strvec *lines, const struct host *host, const stru
 
         if (!is_relevant)
             continue;
-        add_line(lines, event->found ? "remembered" : "kernel log", describe_event(event, !card));
+        add_line(lines, is_remembered(event) ? "remembered" : "kernel log",
+                 describe_event(event, !card));
         shown++;
         if (shown == MOST_EVENTS_SHOWN)
             return;

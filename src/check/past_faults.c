@@ -137,6 +137,33 @@ void add_past_fault(struct result *failure, const struct host *host, const struc
                                     failure->fix);
 }
 
+/* The card's gravest fault that the record has or is about to get, whatever the filters; or NULL.
+ */
+static const struct result *gravest_at(const struct result *results, const struct host *host,
+                                       const char *address)
+{
+    struct card card = blank_card;
+
+    for (const struct result *result = results; result; result = result->next)
+        if (has_cause(result, CAUSE_test_wrong) && streq(result->address, address))
+            return result;
+    card.address = address;
+    return past_card_fault(host, &card, (struct fault_filter){0});
+}
+
+void guard_graver_faults(struct result *results, const struct host *host)
+{
+    for (struct result *result = results; result; result = result->next) {
+        if (result->action != ACTION_RESET || !result->address)
+            continue;
+
+        const struct result *gravest = gravest_at(results, host, result->address);
+        if (gravest && gravest->action > ACTION_RESET)
+            result->fix =
+                arena_printf("A reset is not enough: %s. %s", gravest->message, gravest->fix);
+    }
+}
+
 static struct result *warning(enum cause_id cause, const char *text, const char *why)
 {
     struct result *result = failure_new(cause, arena_printf("%s: %s", text, why));

@@ -18,6 +18,9 @@ const char *faulty_switches(const struct host *host);
 /* Makes the failure of a card that CUDA lacks call for all that its past faults do. */
 void add_past_fault(struct result *failure, const struct host *host, const struct card *card);
 
+/* Takes the reset out of the fix of any card whose --repaired would also clear a graver fault. */
+void guard_graver_faults(struct result *results, const struct host *host);
+
 /* What follows the card's name in a message: "needs a reset after Xid 48 (...) 5 min ago". */
 const char *describe_fault(const struct event *fault);
 

@@ -3,6 +3,7 @@
 #include "check/check.h"
 #include "check/past_faults.h"
 #include "model/card.h"
+#include "model/derive.h"
 #include "model/stages.h"
 #include "model/worker_error.h"
 
@@ -31,6 +32,8 @@ struct event *find_test_fault(const struct host *host, const struct gpu *gpu)
         fault->kind = event_kinds[remembered_causes[i].kind].name;
         fault->address = gpu->pci_address;
         fault->test = stages[MAX(stopped_stage(gpu), STAGE_TEST)].name;
+        if (gpu_is_mig(gpu) == 1)
+            fault->instance = gpu->uuid;
         if (is_error(gpu->error))
             fault->detail = error_summary(gpu->error);
         return fault;

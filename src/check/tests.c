@@ -15,7 +15,7 @@
 #include "model/worker_error.h"
 
 enum {
-    PROVES_A_HANG_MS = 20000, /* a call on a sound GPU can take seconds on a crowded host */
+    PROVES_A_HANG_MS = 10000, /* a call on a sound GPU can take seconds on a crowded host */
     NOTED_PERCENT_OF_MEMORY = 80,
 };
 

@@ -356,6 +356,7 @@ struct plan plan_make(const struct options *options)
     set_deadlines(options, &plan);
 
     plan.live.of_cards = plan.checks.of_cards;
+    plan.live.before_tests = remember_logged_faults;
     plan.live.record_path = find_record_path(&plan.live);
     plan.live.devices = plan.checks.devices;
     plan.live.stages = plan.checks.stages;

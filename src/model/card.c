@@ -54,6 +54,21 @@ const char *card_uuid(const struct card *card)
     return starts_with(card->uuid, "GPU-") && !strchr(card->uuid, '?') ? card->uuid : NULL;
 }
 
+bool is_whole_uuid(const char *text)
+{
+    static const char form[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+
+    if (!text || !skip_prefix(&text, "GPU-") || strlen(text) != strlen(form))
+        return false;
+    for (size_t i = 0; form[i]; i++) {
+        bool fits = form[i] == 'x' ? hex_digit(text[i]) >= 0 : text[i] == '-';
+
+        if (!fits)
+            return false;
+    }
+    return true;
+}
+
 const char *card_device_file(const struct card *card)
 {
     return card->minor >= 0 ? arena_printf("/dev/nvidia%" PRId64, card->minor) : NULL;

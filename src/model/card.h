@@ -22,6 +22,10 @@ const struct gpu *card_gpu(const struct host *host, const struct card *card);
 
 /* The module has question marks for a GPU that it has not initialised. */
 const char *card_uuid(const struct card *card);
+
+/* Whether the text, which may be NULL, is all of a physical card's UUID. */
+bool is_whole_uuid(const char *text);
+
 const char *card_device_file(const struct card *card);
 
 /* Whether CUDA_VISIBLE_DEVICES is set to something that leaves the card out. */

@@ -200,10 +200,11 @@ const char *event_text(const struct event *event)
     struct strbuf text = {0};
 
     strbuf_printf(&text, "%s%s%s", kind_of(event).meaning, code_text(event), detail_text(event));
-    if (event->found && strlen(event->found) > strlen("2026-01-31T08:15"))
+    if (is_remembered(event) && strlen(event->found) > strlen("2026-01-31T08:15"))
         strbuf_printf(&text, ", found on %.10s at %.5s UTC", event->found, event->found + 11);
     else if (event->age >= 0)
-        strbuf_printf(&text, " %s ago", age_text(event->age));
+        strbuf_printf(&text, "%s %s ago", is_digit(text.text[text.length - 1]) ? "," : "",
+                      age_text(event->age));
     return text.text;
 }
 

@@ -39,6 +39,12 @@ const struct event *find_event(const struct host *host, const struct card *card,
 /* Likewise, of one Xid. */
 const struct event *find_standing_xid(const struct host *host, const struct card *card, int code);
 
+/* Whether it comes from the record of faults, and not from a line that the log still has. */
+static inline bool is_remembered(const struct event *event)
+{
+    return event->found != NULL;
+}
+
 /* Whether a GPU test found it. Only the record of faults has such events. */
 bool is_test_fault(const struct event *event);
 

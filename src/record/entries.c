@@ -19,6 +19,8 @@ static bool is_same_card(const struct event *a, const struct event *b)
 {
     if (a->uuid && b->uuid)
         return streq_nocase(a->uuid, b->uuid);
+    if (a->displaced == 1 || b->displaced == 1)
+        return false;
     return same_or_both_absent(a->address, b->address);
 }
 
@@ -27,7 +29,7 @@ bool is_same_fault(const struct event *a, const struct event *b)
     if (!streq(a->kind, b->kind) || a->code != b->code || !is_same_card(a, b))
         return false;
     if (is_test_fault(a))
-        return streq(a->test, b->test);
+        return streq(a->test, b->test) && same_or_both_absent(a->instance, b->instance);
     /* The words of an Xid decide its action, and what lifts it. */
     return !event_is(a, EVENT_xid) || same_or_both_absent(a->detail, b->detail);
 }
@@ -51,20 +53,20 @@ static bool is_redundant(struct entries faults, const struct event *fault)
     return false;
 }
 
-static int worth(struct entries faults, const struct event *fault)
+static bool is_more_dispensable(struct entries faults, const struct event *a, const struct event *b)
 {
-    int alone = is_redundant(faults, fault) ? 0 : ACTION_REPAIR;
-
-    return alone + (int)action_of(fault);
+    if (is_redundant(faults, a) != is_redundant(faults, b))
+        return is_redundant(faults, a);
+    return action_of(a) < action_of(b);
 }
 
-/* The oldest of those that are worth least. */
+/* Of several that are alike, the oldest. */
 static size_t most_dispensable(struct entries faults)
 {
     size_t found = 0;
 
     for (size_t i = 1; i < faults.count; i++)
-        if (worth(faults, &faults.at[i]) < worth(faults, &faults.at[found]))
+        if (is_more_dispensable(faults, &faults.at[i], &faults.at[found]))
             found = i;
     return found;
 }
@@ -92,25 +94,42 @@ static bool was_repaired_since(const struct fault_record *record, const struct e
     return false;
 }
 
+/* Returns the index of the record's entry for that fault, or the count if it has none. */
+static size_t find_entry(struct entries faults, const struct event *fault)
+{
+    for (size_t i = 0; i < faults.count; i++)
+        if (is_same_fault(&faults.at[i], fault))
+            return i;
+    return faults.count;
+}
+
+static bool adds_to(const struct event *old, const struct event *fault)
+{
+    return is_found_later(fault, old) || (fault->uuid && !old->uuid);
+}
+
+static void inherit(struct event *fault, const struct event *old)
+{
+    /* A card that has left the bus may no longer give its UUID. */
+    if (!fault->uuid && is_same_boot(old->boot, fault->boot))
+        fault->uuid = old->uuid;
+    /* A test that fails at every check has been failing since the first. */
+    if (is_test_fault(fault))
+        fault->found = old->found;
+}
+
 bool record_add_fault(struct fault_record *record, struct event fault)
 {
     struct entries *faults = &record->faults;
+    size_t index = find_entry(*faults, &fault);
 
     if (was_repaired_since(record, &fault))
         return false;
-    for (size_t i = 0; i < faults->count; i++) {
-        const struct event *old = &faults->at[i];
-
-        if (!is_same_fault(old, &fault))
-            continue;
-        if (!is_found_later(&fault, old) && (old->uuid || !fault.uuid))
+    if (index < faults->count) {
+        if (!adds_to(&faults->at[index], &fault))
             return false;
-        fault.uuid = or_else(fault.uuid, is_same_boot(old->boot, fault.boot) ? old->uuid : NULL);
-        /* A test that fails at every check has been failing since the first. */
-        if (is_test_fault(&fault))
-            fault.found = old->found;
-        entries_remove(faults, i);
-        break;
+        inherit(&fault, &faults->at[index]);
+        entries_remove(faults, index);
     }
     PUSH(faults->at, faults->count) = fault;
     if (faults->count > MAX_RECORD_ENTRIES)

@@ -15,6 +15,7 @@
 #include "base/pci.h"
 #include "base/str.h"
 #include "base/unicode.h"
+#include "model/card.h"
 #include "record/record.h"
 
 #define FIRST_WORD "cuprobe-faults "
@@ -23,8 +24,9 @@
 enum { RECORD_VERSION = 1, LONGEST_VALUE = 200 };
 
 static const enum key stored_keys[] = {
-    KEY_event_kind,  KEY_event_address, KEY_event_uuid,     KEY_event_code,         KEY_event_test,
-    KEY_event_found, KEY_event_boot,    KEY_event_sequence, KEY_event_microseconds, KEY_event_detail,
+    KEY_event_kind,     KEY_event_address,  KEY_event_uuid,         KEY_event_displaced,
+    KEY_event_instance, KEY_event_code,     KEY_event_test,         KEY_event_found,
+    KEY_event_boot,     KEY_event_sequence, KEY_event_microseconds, KEY_event_detail,
 };
 
 const char *utc_text(time_t time)
@@ -109,6 +111,7 @@ static bool is_whole_repair(const struct event *repair)
            streq(repair->address, REPAIRED_ALL);
 }
 
+/* Returns whether the line is sound. */
 static bool parse_entry(const char *line, struct fault_record *record)
 {
     struct event entry = blank_event;
@@ -123,49 +126,57 @@ static bool parse_entry(const char *line, struct fault_record *record)
     }
     if (!list || list->count == MAX_RECORD_ENTRIES)
         return false;
+
+    /* A damaged UUID would read as that of a card that has been replaced. */
+    bool is_sound = !entry.uuid || is_whole_uuid(entry.uuid);
+    if (!is_sound)
+        entry.uuid = NULL;
     PUSH(list->at, list->count) = entry;
-    return true;
+    return is_sound;
 }
 
-/* The version that a first line gives, or UNKNOWN. An editor may have put a byte order mark there. */
+/* The version that a first line gives, or UNKNOWN. An editor may have put a byte order mark there.
+ */
 static int64_t version_of(const char *line)
 {
     skip_prefix(&line, "\xef\xbb\xbf");
     return skip_prefix(&line, FIRST_WORD) ? to_integer(line) : UNKNOWN;
 }
 
+/* A crash can leave NULs in a file. They become a character that no sound line has. */
+static char **lines_of(const char *text, size_t size)
+{
+    char *copy = NEW(char, size + 1);
+
+    for (size_t i = 0; i < size; i++)
+        copy[i] = (char)(text[i] ? text[i] : '?');
+    return split(copy, '\n');
+}
+
 struct fault_record record_parse(const char *text, size_t size)
 {
+    char **lines = lines_of(text, size);
+    int64_t version = version_of(trimmed(lines[0]));
     struct fault_record record = {0};
-    size_t number = 0, first_bad = 0;
     bool has_ended = false;
 
-    for (const char *at = text; at < text + size;) {
-        const char *newline = memchr(at, '\n', (size_t)(text + size - at));
-        size_t length = (size_t)((newline ? newline : text + size) - at);
-        const char *line = trimmed(arena_strndup(at, length));
-        bool is_good = !memchr(at, '\0', length);
+    if (version > RECORD_VERSION)
+        return (struct fault_record){.problem = "only a newer cuprobe can read it",
+                                     .is_unread = true};
+    if (version != RECORD_VERSION)
+        record.problem = "its first line is missing or damaged";
 
-        at += length + 1;
-        number++;
-        if (number == 1 && version_of(line) > RECORD_VERSION)
-            return (struct fault_record){.problem = "only a newer cuprobe can read it",
-                                         .is_unread = true};
-        if (number == 1 && version_of(line) == RECORD_VERSION)
-            continue;
+    for (size_t i = version == RECORD_VERSION ? 1 : 0; lines[i]; i++) {
+        const char *line = trimmed(lines[i]);
+
         if (streq(line, LAST_LINE))
             has_ended = true;
         else if (*line && !parse_entry(line, &record))
-            is_good = false;
-        if (number == 1)
-            is_good = false;
-        if (!is_good && !first_bad)
-            first_bad = number;
+            record.problem =
+                or_else(record.problem, arena_printf("its line %zu is damaged", i + 1));
     }
-    if (first_bad)
-        record.problem = arena_printf("its line %zu is damaged", first_bad);
-    else if (!has_ended)
-        record.problem = "it was cut short";
+    if (!has_ended)
+        record.problem = or_else(record.problem, "it was cut short");
     return record;
 }
 

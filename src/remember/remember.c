@@ -39,8 +39,7 @@ static const char *kernels_host_name(const char *sysroot)
     }
     if (!name)
         name = uname(&system) == 0 ? system.nodename : "";
-    /* The domain may come and go with DHCP. */
-    name = arena_strndup(name, strcspn(name, "./"));
+    name = arena_strndup(name, strcspn(name, "/"));
     return *name ? name : "localhost";
 }
 
@@ -72,7 +71,8 @@ static _Noreturn void writer_main(const void *argument)
 
     int error = job->write(job->live, job->argument);
     if (error == EBADMSG)
-        put_text(&lines, KEY_host_record_unwritten, "it must not be replaced, as it cannot be read");
+        put_text(&lines, KEY_host_record_unwritten,
+                 "it must not be replaced, as it cannot be read");
     else if (error)
         put_text(&lines, KEY_host_record_unwritten, strerror(error));
     end_snapshot(&lines);
@@ -109,7 +109,7 @@ static void add_logged_faults(struct news *news)
     for (size_t i = 0; i < host->event_count; i++) {
         struct event fault = *host->events[i];
 
-        if (fault.found || !event_action(host, host->events[i], (struct fault_filter){0}))
+        if (is_remembered(&fault) || !event_action(host, host->events[i], (struct fault_filter){0}))
             continue;
         fault.found = utc_text(time(NULL) - MAX(fault.age, 0));
         fault.boot = news->boot;
@@ -140,7 +140,7 @@ static const struct event *seen_as(const struct news *news, const struct event *
 {
     for (size_t i = 0; i < news->host->event_count; i++) {
         const struct event *event = news->host->events[i];
-        const char *boot = event->found ? event->boot : news->boot;
+        const char *boot = is_remembered(event) ? event->boot : news->boot;
 
         if (!is_same_fault(event, entry) || !is_same_boot(boot, entry->boot))
             continue;
@@ -150,15 +150,34 @@ static const struct event *seen_as(const struct news *news, const struct event *
     return NULL;
 }
 
+/* The two times have one form as far as the seconds, in which text sorts as time does. */
+static bool was_found_before_run(const struct host *host, const struct event *entry)
+{
+    return strncmp(entry->found, host->time, strlen("2026-01-31T08:15:00")) <= 0;
+}
+
 static bool is_over(const struct news *news, const struct event *entry)
 {
     const struct event *event = seen_as(news, entry);
 
     if (event && !event_stands(news->host, event))
         return !awaits_its_card(event);
-    /* A test alone reads no log, and so has no events. Another run may have found this one since. */
-    return has_passed_since(news->host, entry) &&
-           strncmp(entry->found, news->host->time, strlen("2026-01-31T08:15:00")) <= 0;
+    /* A test alone reads no log, and so has no events. Another run may have found this one since.
+     */
+    return has_passed_since(news->host, entry) && was_found_before_run(news->host, entry);
+}
+
+/* Notes where the entry's card is now. Returns whether that is news. */
+static bool follow_card(const struct host *host, struct event *entry)
+{
+    const char *address = present_address(host, entry);
+    struct event old = *entry;
+
+    if (!entry->address)
+        return false;
+    entry->address = or_else(address, entry->address);
+    entry->displaced = address ? UNKNOWN : 1;
+    return !streq(entry->address, old.address) || entry->displaced != old.displaced;
 }
 
 /* Returns whether the record has changed. */
@@ -167,15 +186,11 @@ static bool tell_record(struct fault_record *record, const struct news *news)
     bool has_changed = false;
 
     for (size_t i = record->faults.count; i--;) {
-        struct event *entry = &record->faults.at[i];
-        const char *address = present_address(news->host, entry);
-
-        if (is_over(news, entry)) {
+        if (is_over(news, &record->faults.at[i])) {
             entries_remove(&record->faults, i);
             has_changed = true;
-        } else if (address && !streq(address, entry->address)) {
-            entry->address = address;
-            has_changed = true;
+        } else {
+            has_changed |= follow_card(news->host, &record->faults.at[i]);
         }
     }
     for (size_t i = 0; i < news->faults.count; i++)
@@ -199,7 +214,8 @@ static int store_news(const struct live *live, const void *host)
         return 0;
 
     int error = record_update(live->record_path, apply_news, &news);
-    /* An ordinary user cannot tidy the record. That is worth a warning only if a fault goes unsaved. */
+    /* An ordinary user cannot tidy the record. That is worth a warning only if a fault goes
+     * unsaved. */
     if (!news.faults.count && (error == EACCES || error == EROFS))
         return 0;
     return error;
@@ -211,9 +227,21 @@ static void drop_lifted_faults(struct host *host)
     size_t kept = 0;
 
     for (size_t i = 0; i < host->event_count; i++)
-        if (!host->events[i]->found || event_stands(host, host->events[i]))
+        if (!is_remembered(host->events[i]) || event_stands(host, host->events[i]))
             host->events[kept++] = host->events[i];
     host->event_count = kept;
+}
+
+void remember_logged_faults(const struct host *host, const struct live *live)
+{
+    struct news news = {.host = host};
+
+    if (!live->record_path)
+        return;
+    add_logged_faults(&news);
+    /* If this fails, so will the write after the tests, and that one is reported. */
+    if (news.faults.count)
+        run_record_writer(store_news, live, settle_faults(host));
 }
 
 const struct host *remember_faults(const struct host *host, const struct live *live)

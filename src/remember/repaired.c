@@ -61,7 +61,7 @@ static bool names(const struct host *host, const char *target, const struct even
 static bool is_to_be_cleared(const struct host *host, const struct event *event)
 {
     if (!event_stands(host, event))
-        return event->found && awaits_its_card(event);
+        return is_remembered(event) && awaits_its_card(event);
     if (action_of(event))
         return true;
     return event->address && !event_is(event, EVENT_xid) && !event_is(event, EVENT_serial);
@@ -78,8 +78,9 @@ static void list_cleared(const struct repairs *repairs, struct strvec *lines)
         for (size_t j = 0; j < repairs->targets.count; j++)
             is_named |= names(host, repairs->targets.at[j], event);
         if (is_named && is_to_be_cleared(host, event))
-            strvec_push(lines, arena_printf("%s: cleared %s", or_else(event->address, REPAIRED_HOST),
-                                            event_text(event)));
+            strvec_push(lines,
+                        arena_printf("%s: cleared %s", or_else(event->address, REPAIRED_HOST),
+                                     event_text(event)));
     }
 }
 

@@ -1,6 +1,5 @@
 /*
- * Whether a remembered fault still stands, as far as the kernel log cannot tell. Besides a repair,
- * these lift one:
+ * Whether a remembered fault still stands, as far as the kernel log cannot tell. These lift one:
  *
  *     a logged fault that needs a reset or a reboot   a restart, with the card on the bus
  *     an error, a hang or a wrong copy in a test      a restart, or a pass of that test
@@ -26,11 +25,6 @@ static const char *physical_uuid(const struct gpu *gpu)
     if (gpu->uuid && gpu_is_mig(gpu) != 1)
         return arena_printf("GPU-%s", gpu->uuid);
     return NULL;
-}
-
-static bool is_whole_uuid(const char *uuid)
-{
-    return uuid && strlen(uuid) == strlen("GPU-01234567-89ab-cdef-0123-456789abcdef");
 }
 
 const char *uuid_at(const struct host *host, const char *address)
@@ -63,7 +57,7 @@ const char *present_address(const struct host *host, const struct event *fault)
         return fault->address;
     if (address_of(host, fault->uuid))
         return address_of(host, fault->uuid);
-    return there ? NULL : fault->address;
+    return there || fault->displaced == 1 ? NULL : fault->address;
 }
 
 static bool is_on_the_bus(const struct host *host, const char *address)
@@ -104,6 +98,9 @@ bool has_passed_since(const struct host *host, const struct event *fault)
 
         if (!streq(or_else(gpu->pci_address, ""), or_else(address, "")))
             continue;
+        /* One MIG instance says nothing of another. The whole GPU has them all. */
+        if (fault->instance && gpu_is_mig(gpu) == 1 && !streq(gpu->uuid, fault->instance))
+            continue;
         if (!stage_passed(gpu, stage))
             return false;
         has_passed = true;
@@ -139,7 +136,8 @@ struct host *settle_faults(const struct host *host)
     for (size_t i = 0; i < host->event_count; i++) {
         struct event *event = CLONE(*host->events[i]);
 
-        if ((event->found || event->uuid) && event_stands(host, event))
+        /* A line that is still in the log has a UUID if the record knows its card. */
+        if ((is_remembered(event) || event->uuid) && event_stands(host, event))
             settle(host, event);
         settled->events[i] = event;
     }

@@ -96,8 +96,11 @@ const struct host *live_snapshot(const struct live *live)
     if (live->query.fetch & FETCH_LIBRARY)
         probe = probe_driver(host, &launch, live);
     gather_evidence(host, bus_reader, live);
-    if (has_tests && !is_error(host->error))
+    if (has_tests && !is_error(host->error)) {
+        if (live->before_tests)
+            live->before_tests(host, live);
         schedule_stages(host, launch, probe, live);
+    }
     if (has_tests)
         child_kill(probe);
     discount_stops(false);

@@ -34,12 +34,16 @@ static bool is_repeat(const struct kmsg_event *a, const struct kmsg_event *b)
 /* When the list is full, the oldest of the least worth goes. */
 static int worth(const struct kmsg_event *event)
 {
+    enum { HISTORY, LIFTED_FAULT, EXPLANATION, FAULT };
+
     if (event->action && stands(event))
-        return 2 + (int)event->action;
-    /* The record must still learn that this one was lifted. */
+        return FAULT + (int)event->action;
+    /* The record of faults must still learn that this one was lifted. */
     if (event->action)
-        return 1;
-    return stands(event) && event->kind != EVENT_xid ? 2 : 0;
+        return LIFTED_FAULT;
+    if (stands(event) && event->kind != EVENT_xid)
+        return EXPLANATION;
+    return HISTORY;
 }
 
 static bool is_cards_fault(const struct kmsg_event *event)
@@ -61,6 +65,8 @@ static void find_owner(struct event_list *list, struct kmsg_event *fault)
             owner = event;
     if (owner)
         memcpy(fault->address, owner->address, sizeof fault->address);
+    else
+        fault->may_be_any_cards = list->has_lost_lines;
 }
 
 static bool is_worth_less(const struct kmsg_event *a, const struct kmsg_event *b)
@@ -95,6 +101,7 @@ void event_list_add(struct event_list *list, struct kmsg_event event)
         /* The record knows which card this very line was about. */
         if (old->remembered && old->position.sequence == event.position.sequence)
             event.uuid = old->uuid;
+        event.may_be_any_cards &= old->may_be_any_cards || !stands(old);
         *old = event;
         return;
     }

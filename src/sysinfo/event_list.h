@@ -20,8 +20,10 @@ struct kmsg_event {
     uint64_t order;
     const char *lifted;
     bool reloaded;
-    bool from_probe;  /* it precedes the line that marks its own load of the module */
-    bool awaits_card; /* a later line may still name its card */
+    bool from_probe;       /* it precedes the line that marks its own load of the module */
+    bool awaits_card;      /* a later line may still name its card */
+    bool may_be_any_cards; /* it names none, and the fault that it followed may have been
+                              overwritten */
     char address[PCI_ADDRESS_SIZE], detail[MAX_EVENT_DETAIL + 1];
 
     const struct event *remembered; /* its entry in the record of faults, if it is no line */
@@ -34,6 +36,7 @@ struct event_list {
     struct kmsg_event at[MAX_EVENTS];
     size_t count;
     uint64_t added;
+    bool has_lost_lines; /* the log has, before its first */
 };
 
 #define FOR_EACH_EVENT(event, list) \

@@ -75,7 +75,8 @@ static bool is_about_a_program(const char *text)
     return false;
 }
 
-/* A record is LEVEL,SEQUENCE,MICROSECONDS,FLAGS;text. Returns the text, or NULL for another line. */
+/* A record is LEVEL,SEQUENCE,MICROSECONDS,FLAGS;text. Returns the text, or NULL for another line.
+ */
 static const char *read_head(const char *record, struct position *position)
 {
     const char *semicolon = strchr(record, ';');
@@ -127,8 +128,11 @@ void kmsg_add(struct kmsg *log, const char *record)
 
     if (!text)
         return;
-    if (!log->record_count++)
+    if (!log->record_count++) {
         log->first = position;
+        /* The kernel numbers its records from 0, and that one is only its banner. */
+        log->events.has_lost_lines = position.sequence > 1;
+    }
     log->position = position;
     kmsg_add_due_entries(log);
     if (!is_about_a_program(text))

@@ -1,6 +1,6 @@
 /*
- * What lifts a fault. Time does not: a GPU that logged a fatal Xid last week may still fail every
- * job. From the weakest cure to the strongest:
+ * Which lines lift a fault. Time does not: a GPU that logged a fatal Xid last week may still fail
+ * every job. From the weakest cure to the strongest:
  *
  *     the module is loaded        all but those that wait for a reset of the GPU itself
  *     a reset, or a rescan        all of that card that need no repair
@@ -45,7 +45,7 @@ static void mark_load(struct kmsg *log)
 /* The address is that of a card, a switch or a port. */
 static bool is_at(const struct kmsg_event *event, const char *address)
 {
-    return streq(event->address, address) ||
+    return streq(event->address, address) || event->may_be_any_cards ||
            (event->kind == EVENT_pcie_fatal && streq(event->detail, address));
 }
 

@@ -146,6 +146,8 @@ static void write_remembered(struct line_writer *lines, const struct event *entr
     put_number(lines, KEY_event_age, MAX(time(NULL) - utc_seconds(entry->found), 0));
     put_text(lines, KEY_event_found, entry->found);
     put_text(lines, KEY_event_boot, entry->boot);
+    put_number(lines, KEY_event_displaced, entry->displaced);
+    put_text(lines, KEY_event_instance, entry->instance);
     put_text(lines, KEY_event_test, entry->test);
 }
 
@@ -206,7 +208,6 @@ void read_kernel_log(struct line_writer *lines, const struct sysinfo_request *re
     }
     begin_record(lines, RECORD_host, 0);
     put_number(lines, KEY_host_log_error, error);
-    /* The kernel numbers its records from 0, and that one is only its banner. */
-    if (log.first.sequence > 1)
+    if (log.events.has_lost_lines)
         put_number(lines, KEY_host_log_reach, age_at(log.first, uptime));
 }

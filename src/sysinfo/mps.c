@@ -36,12 +36,14 @@ int64_t mps_may_run(void)
     struct stat pipe;
     bool exists = stat(sysroot_path(path), &pipe) == 0;
 
+    /* Nothing points to MPS, so the processes are not searched. */
     if (!exists && !folder)
         return UNKNOWN;
     if (daemon_is_seen())
         return 1;
     if (sees_every_process())
         return 0;
+    /* A daemon may run out of sight. Only a file that could not be its pipe rules that out. */
     if (!exists)
         return UNKNOWN;
     return S_ISSOCK(pipe.st_mode) || S_ISFIFO(pipe.st_mode);

@@ -232,7 +232,7 @@ test_a_card_that_is_passed_through_is_never_accused() {
     put "$(card 1)/current_link_width" 63
     xid 60 1 48
     health 0
-    shows 'it is bound to vfio-pci'
+    shows 'it is bound to vfio-pci' 'not repaired, but CUDA cannot use the card: Xid 48'
     run 0 --sysroot root --cards -a action
     out_is none none
 }

@@ -216,3 +216,14 @@ test_what_cannot_show_health_does_not_claim_to() {
     run 0 --from "$ROOT/tests/fixtures/failing/one-of-two-1.0.0.snap" --health
     shows 'note cards CUDA has 1 of 2'
 }
+
+test_a_saved_failure_stands_once() {
+    node 2 'count 1'
+    put "$(card 1)/current_link_width" 63
+    snap n1 --health
+    for view in --summary --health; do
+        run 1 --from n1.snap "$view"
+        same "$(grep -c gpu-lost err)" 1
+        cause gpu-lost
+    done
+}

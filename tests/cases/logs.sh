@@ -223,7 +223,7 @@ test_an_unplugged_gpu_is_a_warning() {
     logged 60 'pcieport 0000:3a:00.0: pciehp: Slot(3): Card not present'
     health 0
     same "$(grep warning err)" \
-        'cuprobe: warning: gpu-missing: GPU 0000:3b:00.0 left the PCI bus after the hot-plug event of slot 3 60 s ago'
+        'cuprobe: warning: gpu-missing: GPU 0000:3b:00.0 left the PCI bus after the hot-plug event of slot 3, 60 s ago'
     run 0 --sysroot root -a host_action
     out_is none
 }

@@ -9,7 +9,7 @@ remembering() {
     rm -rf state
     export CUPROBE_STATE_DIR="$PWD/state"
     node "$@"
-    put proc/sys/kernel/hostname n1.example
+    put proc/sys/kernel/hostname n1
     restart 1
     card_is 0 a0
     [ "$1" -lt 2 ] || card_is 1 a1
@@ -186,6 +186,10 @@ test_a_fault_follows_its_card() {
     live 0 -a last_xid
     out_is 0 0
     live 0 --repaired "$SECOND"
+    mv root/proc/driver listed
+    live 0 --cards -a action
+    out_is none none
+    mv listed root/proc/driver
     card_is 0 a1
     live 1 --health -a action
     out_is repair none
@@ -287,9 +291,7 @@ test_each_host_name_has_its_own_record() {
     live 1 --health
     restart
     live 1 --health --hostname other
-    put proc/sys/kernel/hostname n1
-    live 1 --health
-    put proc/sys/kernel/hostname n2
+    put proc/sys/kernel/hostname n1.rack2
     live 0 --health
 }
 
@@ -353,6 +355,7 @@ test_a_damaged_record_keeps_its_sound_lines() {
 sed '2s/address=0/address=x/'
 sed '2s/found=/found=x/'
 sed '2s/ kind=/\x00kind=/'
+sed '3s/GPU-a1a1/GPU-/'
 sed 1d
 sed '$d'
 END
@@ -463,4 +466,57 @@ test_the_first_format_still_opens() {
     live 0 --repaired all
     has out 'a wrong result in --smtest' 'Xid 64' 'Xid 63' 'an error in --memtest' 'a wrong copy' 'nvidia_uvm' 'SXid 20034'
     lacks out 'Xid 119'
+}
+
+test_no_fix_clears_a_graver_fault() {
+    remembering 2
+    xid 60 1 64
+    xid 60 1 48
+    live 1 --health --ignore-xid 64
+    has err 'A reset is not enough'
+    lacks err gpu-reset
+    remembering 2 'on cuLaunchKernel@1 corrupt'
+    xid 60 1 48
+    live 1 --health
+    lacks err gpu-reset
+    restart
+    driver 'on cuCtxCreate_v2@1 fail 214'
+    live 1 --health
+    lacks err gpu-reset
+}
+
+test_one_mig_instance_does_not_clear_another() {
+    export FAKE_CUDA_NAME='H100 MIG 1g.10gb'
+    remembering 2 'uuid 201' 'on cuLaunchKernel@1 fail 214'
+    live 1 --health
+    driver 'uuid 202'
+    live 1 --health
+    driver 'uuid 201'
+    live 0 --health
+}
+
+test_logged_faults_are_stored_before_the_tests() {
+    remembering 2 'on cuLaunchKernel@1 hang'
+    xid 60 1 64
+    ./cuprobe --sysroot root --health -t 200 > out 2> err &
+    until_true grep -qs code=64 "$RECORD"
+    kill $!
+    wait
+}
+
+test_a_repair_holds_when_the_log_loses_the_line_that_named_the_card() {
+    line='NVRM: a: Check failed: Reset required [NV_ERR_RESET_REQUIRED]'
+    remembering 2
+    holder python
+    wrap
+    later 'NVRM: Xid (PCI:0000:01:06): 48, DBE'
+    later "$line"
+    live 0 --repaired "$SECOND"
+    sed -i /Xid/d root/dev/kmsg
+    live 0 --health
+    echo "4,900002,99990000000,-;$line" >> root/dev/kmsg
+    live 1 --health
+    live 0 --repaired "$FIRST" -q
+    echo "4,900003,99990000001,-;nvidia $FIRST: reset done" >> root/dev/kmsg
+    live 1 --health
 }

@@ -39,8 +39,8 @@ test_failures_that_only_a_snapshot_can_stage() {
         edited "$status" "s/FAILURE/$failure/"
         cause "$name" "$fix"
     done <<'END'
-6|call=cuLaunchKernel timeout_ms=50000 silent_ms=20000|timeout|Then reset it
-6|call=cuLaunchKernel timeout_ms=20000 silent_ms=19000|timeout|does not prove a hang
+6|call=cuLaunchKernel timeout_ms=50000 silent_ms=10000|timeout|Then reset it
+6|call=cuLaunchKernel timeout_ms=10000 silent_ms=9000|timeout|does not prove a hang
 6|call=cuInit timeout_ms=50000 silent_ms=49000|timeout|does not show that this GPU
 1|call=cuInit error=999|test-failed|does not show that this GPU
 6|call=cuLaunchKernel signal=9|crash|Something killed the test

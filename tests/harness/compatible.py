@@ -1,6 +1,6 @@
 """Exits 0 if a script written for the first transcript works on the second.
 
-A later release may add JSON keys, variables, metrics, labels of _info metrics, fields of the list,
+A later release may add JSON keys, checks, variables, metrics, labels of _info metrics, fields of the list,
 trailing columns where every field is shown, and lines of a failed report. All else must be equal.
 """
 
@@ -20,7 +20,10 @@ def json_extends(old, new):
     if isinstance(old, dict) and isinstance(new, dict):
         # The wording of a failure is for people.
         prose = ("message", "fix", "evidence", "notes", "meaning", "errors")
-        return all(key in new and (key in prose or json_extends(old[key], new[key])) for key in old)
+        if "checks" in old and not in_order(old["checks"], new.get("checks", []), json_extends):
+            return False
+        skipped = (*prose, "checks")
+        return all(key in new and (key in skipped or json_extends(old[key], new[key])) for key in old)
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(json_extends, old, new))
     return type(old) is type(new) and old == new

@@ -9,7 +9,7 @@ ROOT=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 trap 'exit 130' INT TERM
-(cd "$ROOT" && cp -R Makefile attrs.def attrs.h probe.c README.md contrib demo docs man packaging src tests "$scratch")
+(cd "$ROOT" && cp -R Makefile attrs.def attrs.h probe.c README.md CHANGELOG.md contrib demo docs man packaging src tests "$scratch")
 cd "$scratch"
 pattern=${ONLY:-.} check=${1:-} caught=0 problems=0
 unset ONLY MAKEFLAGS MAKELEVEL

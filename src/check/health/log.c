@@ -75,6 +75,8 @@ static const char *why_left_out(const struct health *health, const struct event 
 {
     struct fault_filter only_since = {.since = health->checks->filter.since};
 
+    if (!card_is_for_cuda(health->state->card))
+        return "CUDA cannot use the card";
     if (health->state->card->excluded == 1)
         return "the GPU is excluded";
     if (!event_action(health->host, fault, only_since))
@@ -121,8 +123,8 @@ struct result *check_card_log(const struct health *health)
     /* Any other fault of the card is reported by check_card, or as a warning. */
     if (state->fault)
         return NULL;
-    if (fault && card_is_for_cuda(state->card))
-        return result_new(OUTCOME_NOTE, "%s was not repaired, but %s", event_text(fault),
-                          why_left_out(health, fault));
+    if (fault)
+        return result_new(OUTCOME_NOTE, "not repaired, but %s: %s", why_left_out(health, fault),
+                          event_text(fault));
     return xid ? describe_last_xid(health->host, xid) : NULL;
 }
