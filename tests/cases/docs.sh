@@ -87,6 +87,11 @@ test_the_first_page_is_short_and_leads_to_every_other() {
     done
 }
 
+# mdoc takes these words for macros there, and prints the line wrongly without a warning.
+test_no_heading_has_a_word_that_is_a_macro() {
+    same "$(grep -hE '^\.(It|Ss|Dl) (.* )?(An|At|Do|In|So) ' "$ROOT"/man/*.[157])" ''
+}
+
 test_every_reference_leads_somewhere() {
     sed -n 's/^\.\(It \)*Xr \(cuprobe[a-z-]*\) \([0-9]\).*/\2.\3/p' "$ROOT"/man/*.[157] > pages
     grep -rhoE 'cuprobe[a-z-]*\([157]\)' "$ROOT/src" "$ROOT/contrib" "$ROOT/docs" "$ROOT"/*.md | tr '(' . | tr -d ')' >> pages
