@@ -20,11 +20,8 @@
 /* These end a message, and serve more than one file. */
 #define AFTER_A_SUSPEND "after the machine was suspended, which can break nvidia_uvm"
 const char *unknown_symbol_clause(const struct host *host, const struct event *event);
+
 /* Whether the failure, which may be NULL, says that a card has left the bus or does not start. */
 bool is_gpu_lost(const struct result *failure);
-
-/* Each returns what is wrong with CUDA's environment variables, or NULL. */
-const char *environment_hides_all(const struct host *host);
-const char *environment_mistake(const struct host *host);
 
 #endif
