@@ -80,7 +80,7 @@ static void add_installation(struct strvec *folders, const char *path, const cha
     const char *prefix = prefix_of(interpreter);
     struct strvec packages = {0};
 
-    if (streq(prefix, "/usr") || streq(prefix, "/usr/local")) {
+    if (streq(prefix, "/") || streq(prefix, "/usr") || streq(prefix, "/usr/local")) {
         add_system_packages(folders, prefix, interpreter);
         return;
     }

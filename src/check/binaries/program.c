@@ -99,6 +99,14 @@ static void judge_nvrtc_user(struct fit *fit, int64_t nvrtc, const struct gpu_ki
         set_obstacle(fit, NVRTC_TOO_NEW, nvrtc);
 }
 
+/* NVVM makes only PTX. The others can make cubins, which any driver of their major takes. */
+static bool is_too_new_for(int64_t driver, const struct binary *compiler)
+{
+    if (compiler->compiler == COMPILER_NVVM)
+        return makes_too_new_ptx(compiler->compiler_version, driver);
+    return compiler->compiler_version / 1000 > driver / 1000;
+}
+
 /* Nothing shows whether a compiler is used, or how, so at worst its verdict is unknown. */
 static void judge_compiler(struct fit *fit, const struct binary *file, const struct gpu_kind *kind)
 {
@@ -109,9 +117,7 @@ static void judge_compiler(struct fit *fit, const struct binary *file, const str
         set_doubt(fit, DOUBT_COMPILER_LACKS_GPU, release);
     else if (driver == UNKNOWN)
         set_doubt(fit, DOUBT_DRIVER, release / 1000 * 1000);
-    else if (release / 1000 > driver / 1000)
-        set_doubt(fit, DOUBT_COMPILER_TOO_NEW, release);
-    else if (file->compiler == COMPILER_NVVM && makes_too_new_ptx(release, driver))
+    else if (is_too_new_for(driver, file))
         set_doubt(fit, DOUBT_COMPILER_TOO_NEW, release);
 }
 
@@ -143,6 +149,13 @@ static struct fit file_fit(const struct program *program, const struct member *m
     return fit;
 }
 
+static bool is_named_program(const struct program *program)
+{
+    const struct binary *file = program->members->file;
+
+    return program->origin == NAMED && file && file->is_program;
+}
+
 static struct fit missing_fit(const struct program *program, const struct member *member,
                               const struct fit_options *options)
 {
@@ -155,7 +168,7 @@ static struct fit missing_fit(const struct program *program, const struct member
     if (is_cuda_library(member->name))
         return (struct fit){.runs = RUNS_UNKNOWN, .doubt = DOUBT_LIBRARY_NOT_HERE};
     /* A library may get any other from the program that loads it, but a program would not start. */
-    if (options->is_this_machine && program->origin == NAMED && program->members->file->is_program)
+    if (options->is_this_machine && is_named_program(program))
         return missing;
     return (struct fit){.runs = RUNS_NO_CODE};
 }
