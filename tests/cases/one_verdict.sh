@@ -55,6 +55,24 @@ test_a_failed_snapshot_still_answers_look_ups() {
     has err 'newer cuprobe'
 }
 
+test_a_saved_selection_still_applies() {
+    node 2
+    xid 60 1 48
+    snap sound --health -d 0
+    snap faulty --health -d 1
+    run 0 --from sound.snap -q
+    run 1 --from faulty.snap -q
+    cause gpu-needs-reset 0000:01:06.0
+}
+
+test_each_host_has_its_own_saved_checks() {
+    node 2
+    snap first -r device_count=2
+    snap second -r device_count=8
+    run 1 --from first.snap second.snap -a host,status
+    out_is 'first|ok' 'second|requirement-failed'
+}
+
 test_a_comparison_has_failed_hosts_and_warnings() {
     node 2
     snap short -r device_count=8
