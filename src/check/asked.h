@@ -16,10 +16,10 @@ static inline bool has_checks(const struct checks *checks)
     return checks->health || checks->stages.has[STAGE_TEST] || checks->requirements.count;
 }
 
-/* The checks that a snapshot records. Zero is none read yet. */
+/* The checks that a snapshot records. The struct must be zeroed before its first use. */
 struct saved_checks {
     struct checks checks;
-    const struct host *host; /* that they were read from */
+    const struct host *host; /* the one that they were read from */
     const char *error;       /* why this release cannot apply them, or NULL */
 };
 

@@ -315,35 +315,71 @@ static void note_field(const struct search *search, const struct field *field)
     }
 }
 
-/* Nearly every field is uniform. Reading each member just once to see that saves cache misses. */
-static const bool *find_varying(const struct search *search, struct fields fields)
+/* GPUs share equal pages of attributes, so only the pages that differ need a closer look. */
+static void find_varying_attributes(const struct search *search, bool varies[static ATTR_LIMIT])
 {
-    struct value *first = NEW(struct value, fields.count);
-    bool *varies = NEW(bool, fields.count);
+    const struct gpu *first = search->members[0]->gpu;
+
+    if (!first)
+        return;
+    for (size_t i = 1; i < search->count; i++) {
+        const struct gpu *gpu = search->members[i]->gpu;
+
+        for (enum attr_id start = 0; start < ATTR_LIMIT; start += ATTRS_PER_PAGE) {
+            size_t page = start / ATTRS_PER_PAGE;
+
+            if (gpu->attrs.pages[page] == first->attrs.pages[page])
+                continue;
+            for (enum attr_id id = start; id < start + ATTRS_PER_PAGE; id++)
+                varies[id] |= attr(gpu, id) != attr(first, id);
+        }
+    }
+}
+
+/* Reading all fields of one member before going on to the next saves cache misses. */
+static void find_varying_others(const struct search *search, struct fields fields,
+                                bool varies[static FIELD_COUNT])
+{
+    struct fields others = {0};
+    struct value first[FIELD_COUNT];
 
     for (size_t f = 0; f < fields.count; f++)
-        first[f] = field_value(fields.at[f], search->members[0]);
-    for (size_t i = 1; i < search->count; i++)
-        for (size_t f = 0; f < fields.count; f++)
-            if (!varies[f] && !same_value(first[f], field_value(fields.at[f], search->members[i])))
-                varies[f] = true;
-    return varies;
+        if (!is_attribute(fields.at[f]))
+            PUSH(others.at, others.count) = fields.at[f];
+    for (size_t i = 0; i < search->count; i++)
+        for (size_t f = 0; f < others.count; f++) {
+            enum field_id id = own_id(others.at[f]);
+            struct value value = field_value(others.at[f], search->members[i]);
+
+            if (i == 0)
+                first[id] = value;
+            else if (!same_value(value, first[id]))
+                varies[id] = true;
+        }
 }
 
 /* The search must have its members, and know which of them are in place. */
 static void search_fields(struct search *search, struct fields fields)
 {
-    const bool *varies = find_varying(search, fields);
+    bool attribute_varies[ATTR_LIMIT] = {0}, other_varies[FIELD_COUNT] = {0};
+
+    /* Nearly every field is the same on all members, and needs no vote. */
+    find_varying_attributes(search, attribute_varies);
+    find_varying_others(search, fields, other_varies);
 
     search->values = NEW(struct value, search->count);
     search->is_mute = NEW(bool, search->count);
     for (size_t f = 0; f < fields.count; f++) {
-        if (!varies[f])
+        const struct field *field = fields.at[f];
+        bool varies =
+            is_attribute(field) ? attribute_varies[field->id] : other_varies[own_id(field)];
+
+        if (!varies)
             continue;
-        if (fields.at[f]->traits & TRAIT_NOTED && !search->fields_are_named)
-            note_field(search, fields.at[f]);
+        if (field->traits & TRAIT_NOTED && !search->fields_are_named)
+            note_field(search, field);
         else
-            judge_field(search, fields.at[f]);
+            judge_field(search, field);
     }
 }
 

@@ -43,7 +43,7 @@ enum group {
     GROUP_BUILD,
     GROUP_MEMORY,
     GROUP_MODE,
-    GROUP_PLACE, /* differs from GPU to GPU in a healthy fleet */
+    GROUP_PLACE, /* its fields differ from GPU to GPU in a healthy fleet */
     GROUP_LINK,
     GROUP_LOG,
     GROUP_LAUNCH,
@@ -129,6 +129,12 @@ void query_add_field(struct query *query, const struct field *field);
 static inline bool is_host_field(const struct field *field)
 {
     return field->scope == SCOPE_HOST;
+}
+
+/* Returns the index of a field that is no attribute in own_fields. */
+static inline enum field_id own_id(const struct field *field)
+{
+    return (enum field_id)(field - own_fields);
 }
 
 static inline bool is_attribute(const struct field *field)

@@ -12,7 +12,7 @@ struct cell {
     bool to_right;
 };
 
-/* Cells fill it row by row. */
+/* The cells fill a grid row by row. */
 struct grid {
     size_t columns;
     int indent;

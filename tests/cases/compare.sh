@@ -131,3 +131,12 @@ test_silent_hosts() {
     run 1 --from r1n09.snap --hosts r1n10 --arch sm
     empty out
 }
+
+test_a_short_name_answers_for_one_long_name() {
+    fake_machine
+    snap gpu7
+    run 0 --from gpu7.snap --compare --hosts gpu7.east.example
+    run 1 --from gpu7.snap --compare --hosts gpu7.east.example,gpu7.west.example
+    cause host-missing gpu7.west.example
+    lacks err gpu7.east
+}

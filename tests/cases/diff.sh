@@ -163,3 +163,12 @@ test_a_requirement_that_held_before_is_a_change() {
     after 1 '/gpu002/s/ 32=1/ 32=0/' -r ecc_enabled=1
     shows '5 hosts unchanged, 1 changed' 'gpu002 - status ok requirement-failed'
 }
+
+test_no_card_is_called_lost_where_the_bus_was_not_read() {
+    earlier
+    init_fails 802
+    rm -r root/sys/bus root/proc/driver
+    live 5
+    shows 'one - status ok'
+    lacks out lost
+}
