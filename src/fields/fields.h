@@ -186,10 +186,10 @@ INLINED bool same_value(struct value a, struct value b)
 /* The subject of a GPU has the fields of its card and its host too. */
 static inline struct value field_value(const struct field *field, const struct subject *subject)
 {
+    if (is_attribute(field))
+        return subject->gpu ? number_value(attr(subject->gpu, field->id)) : NO_VALUE;
     if (field->scope == SCOPE_GPU && !subject->gpu)
         return NO_VALUE;
-    if (is_attribute(field))
-        return number_value(attr(subject->gpu, field->id));
     if (field->scope == SCOPE_CARD && !subject->card)
         return NO_VALUE;
     return field->get(subject);

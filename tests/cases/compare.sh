@@ -137,6 +137,6 @@ test_a_short_name_answers_for_one_long_name() {
     snap gpu7
     run 0 --from gpu7.snap --compare --hosts gpu7.east.example
     run 1 --from gpu7.snap --compare --hosts gpu7.east.example,gpu7.west.example
-    cause host-missing gpu7.west.example
+    cause hosts-missing gpu7.west.example
     lacks err gpu7.east
 }
