@@ -115,14 +115,14 @@ static int only_check_rights(const struct live *live, const void *argument)
     return record_access(live->record_path);
 }
 
-static const char *why_no_record(const struct live *live, const char *target)
+static const char *why_no_record(const struct live *live, struct strvec targets)
 {
     const char *why = live->sysroot ? "--sysroot is given, and CUPROBE_STATE_DIR names no folder"
                                     : "CUPROBE_STATE_DIR is empty";
 
     return arena_printf("there is no record of faults, because %s. To lift a fault of the kernel "
                         "log, run as root: echo 'cuprobe: repaired %s' > /dev/kmsg",
-                        why, target);
+                        why, targets.count == 1 ? targets.at[0] : "ADDRESS");
 }
 
 const char *record_repairs(struct live live, struct strvec targets, struct strvec *lines)
@@ -143,7 +143,7 @@ const char *record_repairs(struct live live, struct strvec targets, struct strve
                 return arena_printf("--repaired '%s': %s", shorten(*item, 80), error);
         }
     if (!live.record_path)
-        return why_no_record(&live, repairs.targets.at[0]);
+        return why_no_record(&live, repairs.targets);
     list_cleared(&repairs, lines);
 
     /* A closed log may hold faults all the same, and writing mends a damaged record. */
