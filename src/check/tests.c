@@ -79,6 +79,15 @@ static bool is_before_the_gpu(const struct worker_error *error)
     }
 }
 
+/* The compiler runs on the host. A code from these calls may still be that of an earlier kernel. */
+static bool compiler_died_or_hung(const struct worker_error *error)
+{
+    enum call call = failed_call(error);
+
+    return error->code == UNKNOWN &&
+           (call == CALL_cuModuleLoadData || call == CALL_cuModuleLoadDataEx);
+}
+
 static bool may_be_from_suspend(const struct subject *subject)
 {
     return subject->gpu->error->code == CUDA_ERROR_UNKNOWN && subject->host->suspends > 0;
@@ -95,6 +104,8 @@ static enum blame whom_to_blame(const struct subject *subject)
     if (needs_peers(stage) && streq(stage_state(gpu, stage), STAGE_RUNNING))
         return BLAME_PEER_COPY;
     if (is_before_the_gpu(error) || is_software_error(error->code) || may_be_from_suspend(subject))
+        return BLAME_DRIVER;
+    if (compiler_died_or_hung(error))
         return BLAME_DRIVER;
     /* Earlier releases saved an impossible time as a wrong result. */
     if (error->wrong && failed_call(error) == CALL_cuEventElapsedTime)
@@ -172,16 +183,36 @@ static const char *coverage(const struct gpu *gpu, enum stage stage)
                         in_gib(stage_count(gpu, stages[stage].bytes)), in_gib(gpu->total_memory));
 }
 
+static const char *reach(const struct gpu *gpu, enum stage stage)
+{
+    return arena_printf("--%s ran on only %" PRId64 " of %" PRId64 " SMs", stages[stage].name,
+                        stage_count(gpu, stages[stage].sms), attr(gpu, ATTR_MULTIPROCESSOR_COUNT));
+}
+
 static struct result *too_little(const struct gpu *gpu)
 {
     enum stage stage = stopped_stage(gpu);
 
-    if (stages[stage].traits & TESTS_ALL_MEMORY)
+    switch (stage_shortfall(gpu, stage)) {
+    case SHORTFALL_OF_MEMORY:
         return failure_new(CAUSE_memory_untested, coverage(gpu, stage));
-    return failure_new(CAUSE_units_untested,
-                       arena_printf("--%s tested no unit: the driver could compile none of its "
-                                    "kernels",
-                                    stages[stage].name));
+    case SHORTFALL_OF_SMS:
+        return failure_new(CAUSE_sms_untested, reach(gpu, stage));
+    default:
+        return failure_new(CAUSE_units_untested,
+                           arena_printf("--%s tested no unit: the driver could compile none of its "
+                                        "kernels",
+                                        stages[stage].name));
+    }
+}
+
+static struct result *no_memory(const struct gpu *gpu)
+{
+    if (!stage_passed(gpu, STAGE_TEST))
+        return failure_new(CAUSE_gpu_busy, "not tested: it has no free memory");
+    return failure_new(CAUSE_gpu_busy,
+                       arena_printf("passed the self-test, but has too little free memory for --%s",
+                                    stages[MAX(stopped_stage(gpu), STAGE_TEST)].name));
 }
 
 static struct result *cut_short(const struct gpu *gpu)
@@ -216,7 +247,7 @@ static struct result *undecided(const struct gpu *gpu, enum ending ending)
     case ENDING_TOO_LITTLE:
         return too_little(gpu);
     case ENDING_NO_MEMORY:
-        return failure_new(CAUSE_gpu_busy, "not tested: it has no free memory");
+        return no_memory(gpu);
     case ENDING_COMPUTE_MODE:
         return failure_new(CAUSE_gpu_busy, "not tested: it is in exclusive compute mode and in "
                                            "use, or in prohibited compute mode");
@@ -252,8 +283,7 @@ static void add_gaps_of_stage(struct strvec *gaps, const struct gpu *gpu, enum s
     int64_t sms = attr(gpu, ATTR_MULTIPROCESSOR_COUNT), reached = stage_count(gpu, info->sms);
 
     if (reached != UNKNOWN && reached < sms)
-        strvec_push(gaps, arena_printf("--%s ran on only %" PRId64 " of %" PRId64 " SMs",
-                                       info->name, reached, sms));
+        strvec_push(gaps, reach(gpu, stage));
     if (stage_count(gpu, info->bytes) == 0)
         strvec_push(gaps,
                     arena_printf("no memory was free, so --%s did not test memory", info->name));
@@ -278,7 +308,7 @@ static void add_gaps_of_units(struct strvec *gaps, const struct gpu *gpu)
 
 static void add_gaps_of_rates(struct strvec *gaps, const struct gpu *gpu)
 {
-    if (gpu->untimed == 1)
+    if (timer_went_wrong(gpu))
         strvec_push(gaps, "the GPU's timer gave impossible times, so its rates were not checked");
     else if (gpu->device_mbs == UNKNOWN && stage_passed(gpu, STAGE_MEASURE))
         strvec_push(gaps, "too little memory is free to measure its bandwidth");

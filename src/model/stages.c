@@ -6,6 +6,7 @@
 #include "model/stages.h"
 
 #include "base/str.h"
+#include "model/derive.h"
 #include "model/worker_error.h"
 
 enum {
@@ -93,27 +94,32 @@ static bool worker_says_passed(const struct gpu *gpu, enum stage stage)
 bool covered_less_than(const struct gpu *gpu, enum stage stage, int percent)
 {
     /* An integrated GPU shares its memory with the host, which keeps half. */
-    if (!(stages[stage].traits & TESTS_ALL_MEMORY) || attr(gpu, ATTR_INTEGRATED) == 1)
+    if (attr(gpu, ATTR_INTEGRATED) == 1)
         return false;
 
     int64_t bytes = stage_count(gpu, stages[stage].bytes);
     return bytes != UNKNOWN && 100 * (double)bytes < percent * (double)gpu->total_memory;
 }
 
-static bool reached_too_little(const struct gpu *gpu, enum stage stage)
+enum shortfall stage_shortfall(const struct gpu *gpu, enum stage stage)
 {
-    if (!(stages[stage].traits & TESTS_UNITS))
-        return covered_less_than(gpu, stage, LEAST_PERCENT_OF_MEMORY);
-
+    const struct stage_info *info = &stages[stage];
+    int64_t sms = attr(gpu, ATTR_MULTIPROCESSOR_COUNT), reached = stage_count(gpu, info->sms);
     /* A unit that ran on only some SMs, as under MPS, is not counted, but it was tested. */
-    bool ran_on_some =
-        gpu->smtest_sms > 0 && gpu->smtest_sms < attr(gpu, ATTR_MULTIPROCESSOR_COUNT);
-    return gpu->smtest_units == 0 && !ran_on_some;
+    bool ran_on_some = reached > 0 && reached < sms;
+
+    if (info->traits & TESTS_UNITS && gpu->smtest_units == 0 && !ran_on_some)
+        return SHORTFALL_OF_UNITS;
+    if (reached != UNKNOWN && 2 * (double)reached < (double)sms)
+        return SHORTFALL_OF_SMS;
+    if (info->traits & TESTS_ALL_MEMORY && covered_less_than(gpu, stage, LEAST_PERCENT_OF_MEMORY))
+        return SHORTFALL_OF_MEMORY;
+    return SHORTFALL_NONE;
 }
 
 bool stage_passed(const struct gpu *gpu, enum stage stage)
 {
-    return worker_says_passed(gpu, stage) && !reached_too_little(gpu, stage);
+    return worker_says_passed(gpu, stage) && stage_shortfall(gpu, stage) == SHORTFALL_NONE;
 }
 
 enum stage missing_stage(const struct gpu *gpu, const struct stage_list *list)
@@ -150,6 +156,14 @@ bool counted_errors(const struct gpu *gpu)
         if (stage_count(gpu, stages[stage].errors) > 0)
             return true;
     return false;
+}
+
+/* The memory's peak is the one that no boost or overclocking can double. */
+bool timer_went_wrong(const struct gpu *gpu)
+{
+    int64_t peak_gbs = gpu_peak_bandwidth(gpu), best_mbs = MAX(gpu->device_mbs, gpu->memtest_mbs);
+
+    return gpu->untimed == 1 || (peak_gbs != UNKNOWN && (double)best_mbs > 2000 * (double)peak_gbs);
 }
 
 const char *host_shortage(const struct gpu *gpu)

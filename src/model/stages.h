@@ -94,7 +94,11 @@ bool stage_was_asked(const struct gpu *gpu, enum stage stage);
 /* A stage has passed only if the worker said so, and it reached enough of the GPU. */
 bool stage_passed(const struct gpu *gpu, enum stage stage);
 
-/* Whether a stage that TESTS_ALL_MEMORY covered less than that share of a discrete GPU's memory. */
+/* What a stage reached too little of: no unit, or under half of the SMs or of the memory. */
+enum shortfall { SHORTFALL_NONE, SHORTFALL_OF_UNITS, SHORTFALL_OF_SMS, SHORTFALL_OF_MEMORY };
+enum shortfall stage_shortfall(const struct gpu *gpu, enum stage stage);
+
+/* Whether a stage that counts its bytes covered less than that share of a discrete GPU's memory. */
 bool covered_less_than(const struct gpu *gpu, enum stage stage, int percent);
 
 /* The first stage of the list that was not asked of the GPU, or STAGE_NONE. */
@@ -132,6 +136,9 @@ bool was_tested(const struct gpu *gpu);
 bool is_awaiting_turn(const struct gpu *gpu);
 
 bool counted_errors(const struct gpu *gpu);
+
+/* Whether the GPU's timer gave an impossible time, or one that makes for an impossible rate. */
+bool timer_went_wrong(const struct gpu *gpu);
 
 /* What the host lacked, if that is why the GPU's tests stopped; or NULL. */
 const char *host_shortage(const struct gpu *gpu);

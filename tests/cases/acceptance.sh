@@ -258,11 +258,18 @@ test_no_rate_of_an_unsound_timer_is_judged_or_compared_with() {
     node 2
     port 16 32.0
     snap n1 --health=full --burn 0.05 --memtest=1
-    for rate in 1000 900000000; do
+    for rate in 1000 6700000; do
         sed -E "/ gpu1 /s/(device|h2d)_mbs=[0-9]+/\1_mbs=$rate/g" n1.snap > changed
         run 1 --from changed -q
         sed '/ gpu1 /s/ step=done/& untimed=1/' changed > untimed
         run 0 --from untimed --health=full --burn 0.05 --memtest=1
         shows 'timer gave impossible times'
     done
+}
+
+test_a_rate_of_twice_the_peak_shows_an_unsound_timer() {
+    node 2 'on cuEventElapsedTime@1 nonsense 1'
+    judged 0
+    shows "note test GPU 1 (0000:01:06.0) the GPU's timer gave impossible times"
+    lacks squeezed 'pass floor GPU 1'
 }

@@ -27,6 +27,8 @@ test_each_failure_is_blamed_on_its_source() {
 1|cuMemcpyPeerAsync fail 214|test-failed|Some GPU's memory
 1|cuCtxSynchronize@1 fail 220|test-failed|An NVLink has
 1|cuModuleLoadData@1 fail 222|test-failed|does not show that this GPU is at fault
+6|cuModuleLoadData@1 crash|crash|does not show that this GPU is at fault
+1|cuModuleLoadData@1 fail 719|test-failed|Then reset it
 1|cuMemAlloc_v2@1 fail 801|test-failed|does not show that this GPU is at fault
 END
 }
@@ -74,6 +76,27 @@ test_no_unit_tested_is_no_pass() {
     has err 'only 2 of 4 SMs'
 }
 
+test_a_test_must_reach_half_of_the_sms() {
+    node 1 'reached_sms 1'
+    for flags in --smtest '--burn 0.05'; do
+        # shellcheck disable=SC2086
+        run 8 $flags
+        cause not-tested 'ran on only 1 of 4 SMs' MPS
+    done
+    health 0
+    shows 'note test GPU 0 (0000:00:06.0) --smtest ran on only'
+}
+
+test_a_gpu_that_has_room_only_for_the_self_test() {
+    node 1
+    snap n1 --health
+    no_room='s/smtest_stage=passed/smtest_stage=running/; s/step=done/step=smtest call=cuMemAlloc_v2 error=2/'
+    edited 1 "$no_room; s/free_memory=[0-9]+/free_memory=40000000/" --health
+    cause gpu-needs-reset 'no free memory'
+    edited 0 "$no_room" --health
+    shows 'too little free memory for --smtest'
+}
+
 test_a_memory_test_must_cover_half() {
     node 1
     snap n1 --memtest=1
@@ -87,6 +110,10 @@ test_a_memory_test_must_cover_half() {
     empty err
     edited 0 's/memtest_bytes=[0-9]+/memtest_bytes=1000000000/; s/ 18=0/ 18=1/' --memtest=1
     empty err
+    # The burn is a test of the SMs first, so it passes.
+    snap n1 --burn 0.05
+    edited 0 's/burn_bytes=[0-9]+/burn_bytes=500000000/' --burn 0.05
+    has err '--burn could cover only 0.5 of'
 }
 
 test_what_no_kernel_reaches_on_blackwell_is_noted() {

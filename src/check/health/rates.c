@@ -9,7 +9,7 @@
 
 bool has_sound_rates(const struct gpu *gpu, enum stage stage)
 {
-    return stage_passed(gpu, stage) && gpu->untimed != 1;
+    return stage_passed(gpu, stage) && !timer_went_wrong(gpu);
 }
 
 bool are_alike(const struct gpu *a, const struct gpu *b)

@@ -7,6 +7,8 @@
 
 #define NOT_IN_SNAPSHOT "the snapshot has no such result"
 
+enum { FULL_DIVISOR = 20 };
+
 static const char *figure(const struct subject *subject, const struct field *field)
 {
     return value_short(field, field_value(field, subject));
@@ -64,7 +66,10 @@ static bool is_full_without_a_user(const struct subject *subject)
 {
     const struct gpu *gpu = subject->gpu;
 
-    if (test_ending(gpu) != ENDING_NO_MEMORY || stage_passed(gpu, STAGE_TEST))
+    if (test_ending(gpu) != ENDING_NO_MEMORY)
+        return false;
+    /* The self-test needs only a few MiB, so it can pass on a GPU that is all but full. */
+    if (stage_passed(gpu, STAGE_TEST) && gpu->free_memory > gpu->total_memory / FULL_DIVISOR)
         return false;
     return gpu_was_in_use(subject->host, gpu) == 0 && !shares_its_memory(subject);
 }
