@@ -91,15 +91,15 @@ test_a_slow_gpu_fails_by_any_of_its_rates() {
     node 1 'name NVIDIA A10-24Q' gpu 'tensor_tflops 600'
     judged 0
     shows 'note speed GPU 1' 'this is a vGPU'
-    node 2 '37 2560' 'device_gbs 1500'
+    node 2 'global_memory_bus_width 2560' 'device_gbs 1500'
     judged 0
-    node 2 '16 3' 'tensor_tflops 600'
+    node 2 'multiprocessor_count 3' 'tensor_tflops 600'
     judged 0
 }
 
 test_floors_hold_even_a_lone_gpu() {
     while IFS='|' read -r status rate name text; do
-        node 1 '16 132' "$rate" "name $name"
+        node 1 'multiprocessor_count 132' "$rate" "name $name"
         judged "$status"
         [ "$status" = 0 ] || cause gpu-slow 0000:00:06.0 "$text"
         [ "$status" = 1 ] || shows "$text"

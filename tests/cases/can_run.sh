@@ -9,7 +9,7 @@ NVCC=$TOOLKIT/bin/nvcc
 
 test_the_rules() {
     while read -r gpu driver verdict containers; do
-        fake_driver "75 ${gpu%.*}" "76 ${gpu#*.}" "cuda_version $driver"
+        fake_driver "compute_capability_major ${gpu%.*}" "compute_capability_minor ${gpu#*.}" "cuda_version $driver"
         # shellcheck disable=SC2086
         fatbin k $containers
         (verdict_is "$verdict" k) || fail "on $gpu with $driver: $containers"
@@ -179,7 +179,7 @@ test_folders() {
     run 1 --can-run package/
     cause no-kernel-image package/other_sm100.so
     rm package/other_sm100.so
-    fake_driver '75 8'
+    fake_driver 'compute_capability_major 8'
     run 1 --can-run package
 }
 

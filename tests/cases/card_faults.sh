@@ -115,7 +115,7 @@ test_one_cards_fault_does_not_explain_another_failure() {
 
 test_every_view_warns_of_a_dead_card() {
     fake_machine 3
-    fake_driver '16 2' 'gpus 2'
+    fake_driver 'multiprocessor_count 2' 'gpus 2'
     put "$(card 2)/current_link_width" 63
     put sys/bus/pci/slots/SXM4/address 0000:02:06
     for flags in '' -q -s -A '-a warp_size -d 0' --json '--arch sm' '-r warp_size=32' --test --snapshot --compare --cards; do
@@ -179,7 +179,7 @@ END
 test_a_failure_of_one_gpu_has_its_address() {
     for pair in 'cuDeviceGetName@1 fail 999=-q' 'cuDeviceGetAttribute@1 crash=-q' 'cuLaunchKernel@1 corrupt=--test' \
         'cuCtxCreate_v2@1 fail 2=--test' 'attribute10@1 fail 1=-awarp_size' 'attribute10@1 fail 1=-rwarp_size>0'; do
-        fake_driver '16 2' gpu "on ${pair%=*}"
+        fake_driver 'multiprocessor_count 2' gpu "on ${pair%=*}"
         ./cuprobe "${pair#*=}" 2> err > out || true
         head -n 1 err | grep -qF 'GPU 1 (0000:01:06.0)' || fail "$pair"
     done

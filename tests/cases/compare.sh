@@ -4,7 +4,7 @@
 # The hosts gpu001 to gpu020, healthy and with four GPUs each.
 fleet() {
     fake_machine 4
-    fake_driver '16 2' 'gpus 4'
+    fake_driver 'multiprocessor_count 2' 'gpus 4'
     snap one "$@"
     clones one.snap 1 20 > fleet
 }
@@ -32,7 +32,7 @@ test_the_odd_ones() {
     alter gpu007 '/card1/s/ width=16/ width=8/'
     alter gpu008 '/gpu3/s/device_mbs=[0-9]*/device_mbs=2700000/'
     alter gpu009 '/gpu0/s/peers=1,2,3/peers=1,2/'
-    fake_driver '16 2' 'gpus 3'
+    fake_driver 'multiprocessor_count 2' 'gpus 3'
     snap gpu021 --measure
     fake_driver 'on cuInit fail 802'
     snap gpu022
@@ -75,7 +75,7 @@ test_a_tie_fails_and_another_model_does_not() {
     run 0 --from a.snap b.snap --compare --all
     shows 'NVIDIA H100 80GB HBM3 NVIDIA H200' 'peak_bandwidth_gbs 3352 GB/s 4814 GB/s'
     lacks out warp_size
-    fake_driver '32 0'
+    fake_driver 'ecc_enabled 0'
     snap 0c
     run 1 --from ./*.snap --compare
     shows '0c 0 ecc_enabled yes (a tie) no'
@@ -92,7 +92,7 @@ test_a_slot_that_differs_on_every_host_is_no_oddity() {
 
 test_mixed_models_in_a_host() {
     fake_machine 2
-    fake_driver gpu 'name Tesla T4' '16 40'
+    fake_driver gpu 'name Tesla T4' 'multiprocessor_count 40'
     snap one
     clones one.snap 1 3 > fleet
     alter gpu002 's/ 16=40/ 16=38/'
@@ -110,11 +110,11 @@ test_a_field_that_one_side_lacks_is_a_note() {
 
 test_failed_and_busy_tests() {
     fleet --test
-    fake_driver '16 2' 'gpus 4' 'on cuCtxCreate_v2@1 fail 2'
+    fake_driver 'multiprocessor_count 2' 'gpus 4' 'on cuCtxCreate_v2@1 fail 2'
     snap busy --test
     run 8 --from fleet busy.snap --compare
     shows 'none odd' 'busy: a GPU was too busy'
-    fake_driver '16 2' 'gpus 4' 'on cuLaunchKernel@2 corrupt'
+    fake_driver 'multiprocessor_count 2' 'gpus 4' 'on cuLaunchKernel@2 corrupt'
     snap sick --test
     run 1 --from fleet sick.snap --compare
     shows '1 failed' 'sick test-failed GPU 2'

@@ -4,7 +4,7 @@
 # The file before has gpu001 to gpu006, of two GPUs each.
 earlier() {
     fake_machine 2
-    fake_driver '16 2' gpu
+    fake_driver 'multiprocessor_count 2' gpu
     snap one "$@"
     clones one.snap 1 6 > before
 }
@@ -56,13 +56,13 @@ live() {
 
 test_swapped_lost_and_new_cards() {
     earlier
-    fake_driver '16 2' gpu 'uuid 7' 'physical_uuid 7'
+    fake_driver 'multiprocessor_count 2' gpu 'uuid 7' 'physical_uuid 7'
     live 1
     shows 'one 0000:01:06.0 swapped GPU-a1a1a1a1-' ' GPU-07070707-'
     live 0 --ignore uuid
 
     # The first card goes, so that the other's index shifts.
-    fake_driver '16 2' 'pci_address 0000:01:06.0' 'uuid 161' 'physical_uuid 161' '33 1'
+    fake_driver 'multiprocessor_count 2' 'pci_address 0000:01:06.0' 'uuid 161' 'physical_uuid 161' 'pci_bus_id 1'
     live 1
     shows 'one 0000:00:06.0 lost NVIDIA H100 80GB HBM3 -'
     same "$(wc -l < out)" 5
@@ -77,16 +77,16 @@ test_swapped_lost_and_new_cards() {
     lacks out 0000:01:06.0
 
     fake_machine 3
-    fake_driver '16 2' 'gpus 3'
+    fake_driver 'multiprocessor_count 2' 'gpus 3'
     live 1
     shows 'one 0000:02:06.0 new - NVIDIA H100'
 }
 
 test_mig_instances_pair_by_uuid() {
     fake_machine
-    fake_driver 'uuid 1' gpu 'pci_address 0000:00:06.0' 'physical_uuid 160' 'uuid 2' '16 7'
+    fake_driver 'uuid 1' gpu 'pci_address 0000:00:06.0' 'physical_uuid 160' 'uuid 2' 'multiprocessor_count 7'
     snap one
-    fake_driver 'uuid 2' '16 7' gpu 'pci_address 0000:00:06.0' 'physical_uuid 160' 'uuid 1' '16 132'
+    fake_driver 'uuid 2' 'multiprocessor_count 7' gpu 'pci_address 0000:00:06.0' 'physical_uuid 160' 'uuid 1' 'multiprocessor_count 132'
     live 0 --ignore peers
     fake_driver 'uuid 1'
     live 1
@@ -100,9 +100,9 @@ test_what_is_no_change() {
     put sys/bus/pci/slots/1/address 0000:00:06
     live 0
     put "$(card 0)/current_link_speed" '32.0 GT/s PCIe'
-    fake_driver '16 2' 'free_memory 7000000000' 'device_gbs 2710' 'h2d_gbs 99' gpu
+    fake_driver 'multiprocessor_count 2' 'free_memory 7000000000' 'device_gbs 2710' 'h2d_gbs 99' gpu
     live 0 --measure
-    fake_driver '16 2' gpu 'device_gbs 2700'
+    fake_driver 'multiprocessor_count 2' gpu 'device_gbs 2700'
     live 1 --measure
     shows '1 measured_bandwidth_gbs 3000.0 GB/s 2700.0 GB/s'
 

@@ -55,7 +55,7 @@ test_what_was_not_compared_is_not_alike() {
     json_is '[[.groups[].hosts[]], .uncompared]' '[["gpu001","gpu002"],["gpu003"]]'
 
     fake_machine 2
-    fake_driver '16 2' gpu
+    fake_driver 'multiprocessor_count 2' gpu
     snap a --test && snap b --test && snap c --test -d 0 && snap d
     run 0 --from ./?.snap --compare --json
     json_is '[.groups[0].hosts, .untested]' '[["a","b"],["c","d"]]'

@@ -18,7 +18,7 @@ test_only_an_unknown_question_is_unavailable() {
     for call in cuDriverGetVersion cuDeviceGetName cuDeviceGetUuid cuDeviceGetUuid_v2 cuDeviceGetPCIBusId \
         cuDeviceTotalMem_v2 cuDeviceCanAccessPeer cuDeviceComputeCapability; do
         for pair in 1=0 500=0 801=0 999=5 3=5 101=5; do
-            fake_driver '76 -' gpu "on $call fail ${pair%=*}"
+            fake_driver 'compute_capability_minor -' gpu "on $call fail ${pair%=*}"
             run "${pair#*=}" -qA
         done
         has err "$call"
@@ -29,7 +29,7 @@ test_only_an_unknown_question_is_unavailable() {
 
 test_errors_at_context_creation() {
     while read -r mode code status name; do
-        fake_driver '16 2' "20 $mode" "on cuCtxCreate_v2 fail $code"
+        fake_driver 'multiprocessor_count 2' "compute_mode $mode" "on cuCtxCreate_v2 fail $code"
         run "$status" --test
         cause "$name" 'GPU 0'
         lacks err 'no sign of a fault'
@@ -45,7 +45,7 @@ test_errors_at_context_creation() {
 0 304 1 test-failed
 3 214 1 test-failed
 END
-    fake_driver '16 2' '20 3' 'on cuCtxSynchronize fail 46'
+    fake_driver 'multiprocessor_count 2' 'compute_mode 3' 'on cuCtxSynchronize fail 46'
     run 1 --test
     fake_driver 'on cuInit fail 102'
     run 5
@@ -53,7 +53,7 @@ END
 }
 
 test_a_shortage_of_pinned_memory() {
-    fake_driver '16 2' 'on cuMemAllocHost_v2 fail 2'
+    fake_driver 'multiprocessor_count 2' 'on cuMemAllocHost_v2 fail 2'
     run 8 -a test,measured_bandwidth_gbs,measured_h2d_gbs
     out_is 'pass|3000.0|n/a'
     cause host-shortage 'passed the self-test' 'host is short of pinned memory'
@@ -62,11 +62,11 @@ test_a_shortage_of_pinned_memory() {
 
 test_a_shortage_of_descriptors() {
     only_kinds static dynamic
-    fake_driver '16 2' 'gpus 12'
+    fake_driver 'multiprocessor_count 2' 'gpus 12'
     expect 0 sh -c 'ulimit -n 20; ./cuprobe -a test,measured_h2d_gbs'
     same "$(uniq -c out | tr -s ' \t' ' ')" ' 12 pass 52.0'
     # These are the codes that the real driver gives.
-    fake_driver '16 2' 'on cuCtxCreate_v2 fail 304'
+    fake_driver 'multiprocessor_count 2' 'on cuCtxCreate_v2 fail 304'
     expect 8 sh -c 'ulimit -n 20; ./cuprobe --test'
     cause host-shortage 'ulimit -n'
     fake_machine
@@ -78,7 +78,7 @@ test_a_shortage_of_descriptors() {
 test_a_shortage_of_processes() {
     only_kinds static dynamic
     needs_strace
-    fake_driver '16 2' gpu
+    fake_driver 'multiprocessor_count 2' gpu
     expect 8 strace -o trace -e inject=clone,fork:error=EAGAIN:when=3+ ./cuprobe -a test,numa_node
     cause host-shortage processes
     lacks out fail
@@ -86,7 +86,7 @@ test_a_shortage_of_processes() {
 
 test_a_test_passes_only_if_it_reported_its_end() {
     fake_machine
-    fake_driver '16 2'
+    fake_driver 'multiprocessor_count 2'
     snap n1 --measure
     for change in s/step=done/step=kernel/ s/measure_stage=passed/measure_stage=running/ \
         's/step=done/step=copy/; s/ [a-z]*_stage=passed//g'; do
@@ -177,7 +177,7 @@ test_output_obeys_the_deadline() {
 
 test_likely_slips_get_a_warning() {
     fake_machine
-    fake_driver '16 2'
+    fake_driver 'multiprocessor_count 2'
     snap n1 --measure
     while IFS='|' read -r status expression likely; do
         run "$status" --from n1.snap -r "$expression"

@@ -82,7 +82,7 @@ test_env() {
 test_prometheus() {
     needs promtool
     fake_machine 2
-    fake_driver gpu '148 1' '149 1' '150 1' '151 1' '152 1' '153 1' '154 1' '155 1' '156 1' '200 1'
+    fake_driver gpu 'atomic_reduction_supported 1' 'locality_domain_count 1' 'max_oversized_shared_memory_per_block 1' 'd3d12_cig_streams_supported 1' 'dma_buf_mmap_supported 1' 'logical_endpoint_unicast_supported 1' 'logical_endpoint_multicast_supported 1' 'logical_endpoint_counted_ops_supported 1' 'logical_endpoint_unicast_access_on_owner_device_supported 1' '200 1'
     hostile 0 -f prometheus --measure --sysroot root
     has out 'cuprobe_up 1' 'cuprobe_devices 2' 'cuprobe_multiprocessors{gpu="1"} 132' \
         'cuprobe_clock_rate_hertz{gpu="0"} 1980000000' 'cuprobe_total_memory_bytes{gpu="0"} 85017493504' \
@@ -107,7 +107,7 @@ test_prometheus() {
 
 test_names_cannot_drive_the_terminal() {
     needs iconv
-    fake_driver gpu '32 0'
+    fake_driver gpu 'ecc_enabled 0'
     for flags in '' -s -A '-a name,host' '-a name -f table' --json '-f csv' '-f env' '-f prometheus' \
         --snapshot --test --measure --compare '--compare --json' '-r name=x'; do
         # shellcheck disable=SC2086
@@ -121,7 +121,7 @@ test_names_cannot_drive_the_terminal() {
 }
 
 test_summary() {
-    fake_model rtx3070 gpu 'name NVIDIA GeForce RTX 4060 Laptop GPU' '76 9'
+    fake_model rtx3070 gpu 'name NVIDIA GeForce RTX 4060 Laptop GPU' 'compute_capability_minor 9'
     run 0 -s
     out_is 'GPU  NAME                                ARCH    CC   SMS  CORES   MEMORY  BANDWIDTH  PCI ADDRESS' \
         '  0  NVIDIA GeForce RTX 3070             Ampere  8.6   46   5888  7.7 GiB   448 GB/s  n/a' \
@@ -132,7 +132,7 @@ test_summary() {
 
 test_all() {
     fake_machine
-    fake_driver '136 13' '118 55'
+    fake_driver 'mem_decompress_algorithm_mask 13' 'gpu_direct_rdma_writes_ordering 55'
     run 0 -A --sysroot root
     shows 'GPU 0: NVIDIA H100 80GB HBM3' ' Launch limits' 'clock_rate 1980 MHz' 'ecc_enabled yes' \
         'l2_cache_size 50 MiB (52428800 bytes)' 'compute_mode default (0)' 'gpu_pci_device_id 10de:2330' \

@@ -28,7 +28,7 @@ test_any_failed_call_fails_health() {
 }
 
 test_no_context_beside_a_job() {
-    for line in '20 3' '20 2'; do
+    for line in 'compute_mode 3' 'compute_mode 2'; do
         node 1 "$line"
         health 0
         has err 'compute mode'
@@ -41,7 +41,7 @@ test_no_context_beside_a_job() {
     lacks calls cuCtxCreate
     health 0 --test
     shows 'pass test'
-    node 1 '20 3' 'on cuCtxCreate_v2 fail 46'
+    node 1 'compute_mode 3' 'on cuCtxCreate_v2 fail 46'
     health 8 --test
     cause gpu-busy
 }
@@ -90,7 +90,7 @@ test_what_is_no_fault() {
     bind 1 vfio-pci
     health 0
     node 2
-    fake_driver '16 4' 'name NVIDIA H100 MIG 1g.10gb'
+    fake_driver 'multiprocessor_count 4' 'name NVIDIA H100 MIG 1g.10gb'
     health 0
     node 1
     put "$(card 0)/current_link_width" 0

@@ -8,7 +8,7 @@ hgx() {
     put sys/module/nvidia_uvm/refcnt 1
     put proc/uptime '100000.00 1.00'
     put dev/kmsg ''
-    fake_driver '16 4'
+    fake_driver 'multiprocessor_count 4'
     for n in 1 2 3 4 5 6 7 8; do
         device=devices/pci0000:00/0000:${n}7:01.0/0000:${n}8:00.0
         pci_device "$device" 0x030200 0x2330 nvidia

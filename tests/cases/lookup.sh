@@ -2,7 +2,7 @@
 # -a, -d, --arch and --list.
 
 test_order_repeats_and_lines() {
-    fake_driver gpu '16 114'
+    fake_driver gpu 'multiprocessor_count 114'
     run 0 -a multiprocessor_count,index -a 'warp_size, index' --attr=device_count
     out_is '132|0|32|0|2' '114|1|32|1|2'
     run 0 -acuda_version,device_count,status
@@ -23,7 +23,7 @@ test_every_spelling() {
 
 test_every_listed_field_can_be_named() {
     fake_machine 2
-    fake_driver '16 4' 'total_memory 8600000000' '148 1' '149 1' '150 1' '151 1' '152 1' '153 1' '154 1' '155 1' '156 1' gpu
+    fake_driver 'multiprocessor_count 4' 'total_memory 8600000000' 'atomic_reduction_supported 1' 'locality_domain_count 1' 'max_oversized_shared_memory_per_block 1' 'd3d12_cig_streams_supported 1' 'dma_buf_mmap_supported 1' 'logical_endpoint_unicast_supported 1' 'logical_endpoint_multicast_supported 1' 'logical_endpoint_counted_ops_supported 1' 'logical_endpoint_unicast_access_on_owner_device_supported 1' gpu
     put sys/bus/pci/slots/1/address 0000:00:06
     logged 9 'NVRM: GPU at PCI:0000:00:06: GPU-a0' 'NVRM: GPU Board Serial Number: 1'
     xid 9 0 13
@@ -46,7 +46,7 @@ test_ids_beyond_the_table() {
 }
 
 test_unavailable_keeps_its_place() {
-    fake_driver gpu '10 -'
+    fake_driver gpu 'warp_size -'
     run 7 -a index,warp_size,index
     out_is '0|32|0' '1|n/a|1'
     cause field-unavailable warp_size 'GPU 1'
@@ -162,7 +162,7 @@ test_mig() {
 }
 
 test_arch() {
-    fake_driver gpu '75 12' gpu '75 8' gpu
+    fake_driver gpu 'compute_capability_major 12' gpu 'compute_capability_major 8' gpu
     while IFS='|' read -r style expected; do
         run 0 --arch "$style"
         out_is "$expected"
@@ -175,14 +175,14 @@ nvcc|-gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90 -ge
 END
     run 0 --arch sm -d 1
     out_is sm_120
-    fake_driver gpu '75 -'
+    fake_driver gpu 'compute_capability_major -'
     run 7 --arch sm
     empty out
 }
 
 test_cmake_takes_the_list() {
     needs cmake
-    fake_driver gpu '75 8'
+    fake_driver gpu 'compute_capability_major 8'
     cat > list.cmake <<'END'
 foreach(arch IN LISTS CMAKE_CUDA_ARCHITECTURES)
     math(EXPR major "${arch} / 10")

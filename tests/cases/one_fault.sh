@@ -45,7 +45,7 @@ healthy_fleet() {
     draw "$gpus" && gpu=$drawn
     pick snapshot snapshot report && form=$picked
     rm -f root && ln -s "root$gpus" root
-    fake_driver '16 1' "gpus $gpus"
+    fake_driver 'multiprocessor_count 1' "gpus $gpus"
     answer
     for host in $(seq $((hosts - 1))); do
         sed "s/gpu00$hosts/gpu00$host/" victim

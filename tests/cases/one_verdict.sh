@@ -8,7 +8,7 @@ cases() {
         BEGIN { for (i = 0; i < 40; i++) print \
             pick(":|:|:|xid 60 1 48|xid 9000 0 95|xid 5 0 13|rm root/dev/kmsg|holder python|put $(card 1)/current_link_width 63") "|" \
             pick("x|x|x|x|count 1|on cuInit fail 802|on cuDeviceTotalMem_v2@1 fail 999|on attribute140@0 fail 999|on cuDeviceGetUuid crash|" \
-                 "on cuCtxCreate_v2@1 fail 2|bad_unit fp64|on memtest@0 corrupt|free_memory 3000000000|device_gbs 1000|20 3") "|" \
+                 "on cuCtxCreate_v2@1 fail 2|bad_unit fp64|on memtest@0 corrupt|free_memory 3000000000|device_gbs 1000|compute_mode 3") "|" \
             pick("--health|--health|--health --since 2h|--health -d 0|--health=full --burn 0.01 --memtest=1|--test|--smtest|--memtest=1|--p2p|") " " \
             pick("||-r device_count=2|-r total_memory>9GB|-r host_action=none|-r test=pass") }'
 }

@@ -50,7 +50,7 @@ test_lines_match_published_reports() {
 test_every_architecture() {
     needs_shared
     tail -n +2 "$SHARED/architectures.tsv" | while read -r capability name cores _; do
-        fake_driver "75 ${capability%.*}" "76 ${capability#*.}" '16 10' '13 1000000' '87 4'
+        fake_driver "compute_capability_major ${capability%.*}" "compute_capability_minor ${capability#*.}" 'multiprocessor_count 10' 'clock_rate 1000000' 'single_to_double_precision_perf_ratio 4'
         if [ "$cores" = - ]; then
             run 7 -a architecture,cores_per_sm
             out_is 'n/a|n/a'
@@ -69,7 +69,7 @@ test_peaks() {
         run 0 -a peak_bandwidth_gbs
         out_is "${pair#*=}"
     done
-    for line in '18 1' '36 0' '37 -'; do
+    for line in 'integrated 1' 'memory_clock_rate 0' 'global_memory_bus_width -'; do
         fake_driver "$line"
         run 7 -a peak_bandwidth_gbs
         out_is n/a
@@ -77,7 +77,7 @@ test_peaks() {
 }
 
 test_unknown_capability_passes_with_a_note() {
-    fake_driver '75 9' '76 9' 'gpus 2'
+    fake_driver 'compute_capability_major 9' 'compute_capability_minor 9' 'gpus 2'
     run 0
     has out '(132) Multiprocessors, (n/a) CUDA Cores/MP:    n/a CUDA Cores' 'Result = PASS'
     same "$(grep -c 'note: compute capability 9.9' err)" 1
@@ -86,14 +86,14 @@ test_unknown_capability_passes_with_a_note() {
 }
 
 test_unavailable_lines_are_left_out() {
-    fake_driver '38 0' '83 -' '25 -' '20 3'
+    fake_driver 'l2_cache_size 0' 'managed_memory -' 'maximum_texture3d_height -' 'compute_mode 3'
     run 0
     lacks out 'L2 Cache' 'Managed Memory' 'Maximum Texture Dimension'
     has out '< Exclusive Process (many threads'
 }
 
 test_mixed_models_and_peers() {
-    fake_driver gpu gpu 'name Tesla T4' '75 7' '76 5' '16 40' 'peers 0'
+    fake_driver gpu gpu 'name Tesla T4' 'compute_capability_major 7' 'compute_capability_minor 5' 'multiprocessor_count 40' 'peers 0'
     run 0
     has out 'Detected 3 CUDA' 'Device 2: "Tesla T4"' '(040) Multiprocessors, (064)' 'NumDevs = 3' \
         '> Peer access from NVIDIA H100 80GB HBM3 (GPU0) -> NVIDIA H100 80GB HBM3 (GPU1) : Yes' \

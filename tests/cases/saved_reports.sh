@@ -5,7 +5,7 @@ FIELDS=device_count,name,compute_capability,multiprocessor_count,cuda_cores,tota
 
 # Two GPUs' report, and in expected all that it says.
 own_report() {
-    fake_driver '20 3' gpu 'name Tesla T4' '75 7' '76 5' '16 40' '32 0'
+    fake_driver 'compute_mode 3' gpu 'name Tesla T4' 'compute_capability_major 7' 'compute_capability_minor 5' 'multiprocessor_count 40' 'ecc_enabled 0'
     ./cuprobe > report
     ./cuprobe --from - -f csv < report > expected
 }

@@ -21,7 +21,7 @@ every_view() {
 
 test_round_trip() {
     fake_machine 3
-    fake_driver '200 5' gpu 'name Odd "name"; 100%' '75 12' '76 7'
+    fake_driver '200 5' gpu 'name Odd "name"; 100%' 'compute_capability_major 12' 'compute_capability_minor 7'
     snap saved
     every_view
     run 0 --from saved.snap --snapshot

@@ -35,7 +35,7 @@ misbehave() {
     cuEventQuery | cuMemsetD32Async | cuStream*) work='--burn 0.01 -d 0' ;;
     *) work='--measure -d 0' ;;
     esac
-    fake_driver '16 1' '38 1024' 'free_memory 1000000000' 'total_memory 1000000000' "$detour" gpu "on $1 $2" "log $FAKE_CUDA.log"
+    fake_driver 'multiprocessor_count 1' 'l2_cache_size 1024' 'free_memory 1000000000' 'total_memory 1000000000' "$detour" gpu "on $1 $2" "log $FAKE_CUDA.log"
     status=0
     # shellcheck disable=SC2086
     ./cuprobe $work --json -t "$3" > "$1 $2.json" 2> "$(echo "$1 $2" | tr ' ' _).err" || status=$?
@@ -77,7 +77,7 @@ test_nonsense_is_never_passed_off_as_a_value() {
         # shellcheck disable=SC2086
         run 0 $view
     done
-    fake_driver 'on cuDeviceGetName nonsense 65' '16 -5'
+    fake_driver 'on cuDeviceGetName nonsense 65' 'multiprocessor_count -5'
     run 7 -a name,cuda_cores
     out_is "$(printf '%0256d' 0 | tr 0 A)|n/a"
 }

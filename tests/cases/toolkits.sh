@@ -6,7 +6,7 @@
 
 test_toolkits_and_number_formats() {
     while read -r gpu driver expected; do
-        fake_driver "75 ${gpu%.*}" "76 ${gpu#*.}" "cuda_version $driver"
+        fake_driver "compute_capability_major ${gpu%.*}" "compute_capability_minor ${gpu#*.}" "cuda_version $driver"
         ./cuprobe -a min_toolkit,max_toolkit,max_ptx_version,bf16_supported,tf32_supported,fp8_supported,fp4_supported > out 2> err || true
         out_is "$expected"
     done <<'END'
@@ -26,7 +26,7 @@ END
 }
 
 mixed() {
-    fake_driver '75 8' gpu '75 9' gpu '75 10' gpu '75 9'
+    fake_driver 'compute_capability_major 8' gpu 'compute_capability_major 9' gpu 'compute_capability_major 10' gpu 'compute_capability_major 9'
 }
 
 test_suffixes_and_ptx() {

@@ -7,7 +7,7 @@ nodes() {
     for name in gpu1 gpu2 gpu4; do
         FAKE_CUDA=$name.profile fake_driver 'gpus 8'
     done
-    FAKE_CUDA=gpu3.profile fake_driver '32 0' 'gpus 8'
+    FAKE_CUDA=gpu3.profile fake_driver 'ecc_enabled 0' 'gpus 8'
     FAKE_CUDA=gpu5.profile fake_driver 'on cuInit fail 802'
     cat > node <<END
 #!/bin/sh

@@ -223,7 +223,7 @@ test_the_prolog_keeps_jobs_off_broken_gpus() {
 
 survey_finds() {
     add_node n1 gpu:2 2
-    add_node n2 gpu:2 2 '32 0'
+    add_node n2 gpu:2 2 'ecc_enabled 0'
     add_node n3 gpu:2 2
     add_node n4 gpu:2 2 'on cuInit fail 802'
     start_idle_cluster

@@ -201,7 +201,7 @@ node() {
     gpus=$1
     shift
     rm -f calls
-    fake_driver '16 4' 'total_memory 8600000000' '88 0' '100 0' "gpus $gpus" "log $PWD/calls" "$@"
+    fake_driver 'multiprocessor_count 4' 'total_memory 8600000000' 'pageable_memory_access 0' 'pageable_memory_access_uses_host_page_tables 0' "gpus $gpus" "log $PWD/calls" "$@"
 }
 
 # health STATUS [ARGUMENT...]: from a snapshot, and then live, with the same words.
