@@ -298,6 +298,10 @@ static void add_gaps_of_units(struct strvec *gaps, const struct gpu *gpu)
     if (gpu->smtest_uncompiled)
         strvec_push(gaps, arena_printf("the driver could not compile the tests of these units: %s",
                                        gpu->smtest_uncompiled));
+    if (gpu->smtest_unallocated)
+        strvec_push(gaps, arena_printf("there was too little GPU or pinned memory to test "
+                                       "these units: %s",
+                                       gpu->smtest_unallocated));
     if (gpu->smtest_units == UNKNOWN || !has_tcgen05(gpu))
         return;
     FOR_EACH_STAGE (stage)
