@@ -26,7 +26,7 @@ misbehave() {
     export FAKE_CUDA="$PWD/$1 $2"
     case $1 in
     cuGetErrorString) detour='on cuInit fail 802' ;;
-    cuDeviceComputeCapability) detour='76 -' ;;
+    cuDeviceComputeCapability) detour='compute_capability_minor -' ;;
     *) detour= ;;
     esac
     case $1 in
