@@ -5,6 +5,12 @@
 
 #include "model/verdict.h"
 
+/* Whether CUDA or the system fails in one of these ways, which are of enum fails_on. */
+bool driver_fails(const struct host *host, unsigned fails_on);
+
+/* Returns why it does, with the evidence. */
+struct result *diagnose(const struct host *host, struct card_states cards);
+
 /* Returns why the GPU's test failed if the machine is at fault, and NULL if the GPU may be. */
 struct result *diagnose_context(const struct subject *subject);
 

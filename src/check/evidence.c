@@ -1,3 +1,8 @@
+/*
+ * The questions about a host that several diagnoses share: who drives each card, whether a link's
+ * reading can be believed, which device nodes open, and what kind of error the driver gave.
+ * None of them decides a cause. A fact that was not observed never counts as an absence.
+ */
 #include "check/evidence.h"
 
 #include <errno.h>
@@ -11,6 +16,11 @@ bool is_display_driver(const char *driver)
 {
     return streq(driver, "nouveau") || starts_with(driver, "nova") || starts_with(driver, "Nova") ||
            streq(driver, "nvidiafb");
+}
+
+bool is_hidden(const struct card_state *state)
+{
+    return state->status == CARD_HIDDEN || state->status == CARD_HIDDEN_BY_MIG;
 }
 
 bool is_passed_through(const struct card *card)
@@ -135,6 +145,11 @@ struct devnode_tally count_devnodes(const struct host *host)
             count_tegra_node(&tally, node);
     }
     return tally;
+}
+
+int64_t version_branch(const char *version)
+{
+    return version ? to_integer(*split(version, '.')) : UNKNOWN;
 }
 
 bool is_gpu_uuid(const char *text)

@@ -3,7 +3,7 @@
 #define CHECK_EVIDENCE_H
 
 #include "hardware/cuda.h"
-#include "model/host.h"
+#include "model/verdict.h"
 
 struct card_tally {
     size_t gpus, bound;    /* on the bus, and of those bound to nvidia */
@@ -31,6 +31,9 @@ const struct devnode *card_devnode(const struct host *host, const struct card *c
 /* Whether it is a driver like nouveau, which takes any GPU that nvidia leaves. */
 bool is_display_driver(const char *driver);
 
+/* Whether a setting, and no fault, keeps CUDA from the card. */
+bool is_hidden(const struct card_state *state);
+
 /* Whether another driver has the card on purpose, as vfio-pci does. */
 bool is_passed_through(const struct card *card);
 
@@ -38,6 +41,9 @@ bool is_passed_through(const struct card *card);
 bool link_readings_mislead(const struct host *host, const struct card *card);
 
 bool is_denied(const struct devnode *node);
+
+/* Returns the branch of a driver's version, such as 580, or UNKNOWN for NULL. */
+int64_t version_branch(const char *version);
 
 /* Whether the text starts like the UUID of a GPU or of a MIG instance. */
 bool is_gpu_uuid(const char *text);

@@ -34,12 +34,9 @@ static struct capability capability_of(const struct card_state *state)
     return find_chip(state->card->device_id).capability;
 }
 
-/* Returns the driver's branch, such as 580, or UNKNOWN. */
 static int64_t branch_of(const struct host *host)
 {
-    const char *version = driver_version(host);
-
-    return version ? to_integer(*split(version, '.')) : UNKNOWN;
+    return version_branch(driver_version(host));
 }
 
 static bool branch_is_before(const struct host *host, int64_t branch)
@@ -79,7 +76,7 @@ static const struct event *start_event(const struct host *host, const struct car
                                        enum event_kind kind)
 {
     /* A card that has a UUID has started, so if it is hidden, that is why CUDA lacks it. */
-    if (card_uuid(state->card) && state->hidden_by)
+    if (card_uuid(state->card) && is_hidden(state))
         return NULL;
 
     const struct event *own = find_event(host, state->card, kind);
@@ -204,7 +201,7 @@ const char *explain_needs_open(const struct host *host, const struct card_state 
 
 const char *explain_vgpu_mismatch(const struct host *host, const struct card_state *state)
 {
-    if (state->hidden_by || !find_standing_xid(host, state->card, XID_VGPU))
+    if (is_hidden(state) || !find_standing_xid(host, state->card, XID_VGPU))
         return NULL;
     return "is a vGPU, and this guest's driver does not match its host's (Xid 78)";
 }
@@ -256,7 +253,7 @@ const char *explain_fatal_event(const struct host *host, const struct card_state
 {
     const struct event *event = gravest_fault(host, state->card);
 
-    if (!event || state->hidden_by)
+    if (!event || is_hidden(state))
         return NULL;
     return describe_fault(event);
 }

@@ -57,10 +57,20 @@ static struct result *blame_card(const struct host *host, const struct card_stat
 {
     struct result *failure = CLONE(*state->fault);
 
-    /* A module that refuses its only GPU unloads itself, and scripts know that cause's name. */
+    /*
+     * A module that refuses its only GPU unloads itself, and scripts know that as
+     * module-not-loaded. Only the name comes from that row: the status, the action and the fix stay
+     * the card's.
+     */
     if (host->nvidia_loaded == 0 && !is_gpu_lost(failure))
         failure->cause = &causes[CAUSE_no_module];
     return failure;
+}
+
+/* A fault of the past does not count here, since such a card may still answer. */
+static bool shows_fault_now(const struct card_state *state)
+{
+    return state->status == CARD_DEAD || state->status == CARD_SUSPECT;
 }
 
 static struct result *fault_of_any_card(const struct host *host, struct card_states cards)
@@ -68,11 +78,12 @@ static struct result *fault_of_any_card(const struct host *host, struct card_sta
     if (!error_is_vague(host))
         return NULL;
     for (size_t i = 0; i < cards.count; i++)
-        if (cards.at[i].status == CARD_DEAD || cards.at[i].status == CARD_SUSPECT)
+        if (shows_fault_now(&cards.at[i]))
             return blame_card(host, &cards.at[i]);
     return NULL;
 }
 
+/* A suspect card could have, since the sign on it may be harmless. */
 static bool could_have_worked(const struct card_state *state)
 {
     return state->status != CARD_DEAD && state->status != CARD_UNSUPPORTED &&
@@ -97,7 +108,7 @@ static struct result *fault_of_every_card(const struct host *host, struct card_s
     return NULL;
 }
 
-struct result *diagnose(const struct host *host, struct card_states cards)
+static struct result *find_cause(const struct host *host, struct card_states cards)
 {
     struct result *failure = first_diagnosis(host, cards, ANSWER);
 
@@ -109,12 +120,18 @@ struct result *diagnose(const struct host *host, struct card_states cards)
         failure = fault_of_any_card(host, cards);
     if (!failure)
         failure = first_diagnosis(host, cards, REST);
+    return failure;
+}
 
+struct result *diagnose(const struct host *host, struct card_states cards)
+{
+    struct result *known = find_cause(host, cards);
+    /* The last row of UNEXPLAINED fits any failure. */
+    struct result *failure = known ? known : first_diagnosis(host, cards, UNEXPLAINED);
     /* Lines of the log that cuprobe does not know may tell a person what it could not. */
-    bool with_unknown_lines = !failure || is_gpu_lost(failure);
-    /* The last row fits any failure. */
-    if (!failure)
-        failure = first_diagnosis(host, cards, UNEXPLAINED);
+    bool with_unknown_lines = !known || is_gpu_lost(known);
+
+    /* A card's fault comes with its address, but this row is about any number of switches. */
     if (has_cause(failure, CAUSE_switch_error))
         fill_in_fix(failure, "ADDRESS", faulty_switches(host));
     failure->evidence = describe_evidence(host, with_unknown_lines);
@@ -140,9 +157,9 @@ bool driver_fails(const struct host *host, unsigned fails_on)
         return true;
     if (is_error(host->error) && error_matters(host->error, fails_on))
         return true;
-    if (fails_on & FAILS_ON_INIT && !host->gpu_count && host->device_count <= 0)
+    if ((fails_on & FAILS_ON_INIT) && !host->gpu_count && host->device_count <= 0)
         return true;
-    return fails_on & FAILS_ON_OFF_PATH && host->libcuda_off_path == 1;
+    return (fails_on & FAILS_ON_OFF_PATH) && host->libcuda_off_path == 1;
 }
 
 void offer_cards(struct result *failure, const struct host *host, const char *arch_style)

@@ -47,6 +47,7 @@ const char *explain_bad_count(const struct host *host)
 
 const char *explain_address_limit(const struct host *host)
 {
+    /* glibc's loader gives no code, only these words. */
     bool lacks_memory = error_is(host, CUDA_ERROR_OUT_OF_MEMORY) ||
                         find_nocase(host->error->load_error, "failed to map segment");
 

@@ -137,7 +137,7 @@ const char *explain_excluded(const struct host *host, struct card_states cards)
         return NULL;
     for (size_t i = 0; i < cards.count; i++) {
         const struct card_state *state = &cards.at[i];
-        bool could_work = state->card->minor != UNKNOWN && !state->hidden_by;
+        bool could_work = state->card->minor != UNKNOWN && !is_hidden(state);
 
         if (state->card->excluded == 1)
             excluded = state->card;

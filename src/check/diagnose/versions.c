@@ -44,14 +44,14 @@ static bool dkms_has_library_version(const struct host *host)
 /* A container's runtime may mount the compat libraries in the ordinary folder. */
 static bool is_likely_compat(const struct host *host)
 {
-    const char *module_branch = *split(host->module_version, '.');
     bool has_files_of_a_host = host->module_built != UNKNOWN || host->dkms_versions;
 
     if (library_is_compat(host))
         return true;
     if (is_container(host) || host->module_libcuda == 1)
         return !dkms_has_library_version(host);
-    return !has_files_of_a_host && version_order(library_version(host), module_branch) > 0;
+    return !has_files_of_a_host &&
+           version_branch(library_version(host)) > version_branch(host->module_version);
 }
 
 const char *explain_compat_unsupported(const struct host *host)
