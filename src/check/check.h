@@ -37,10 +37,6 @@ enum cuda_state { CUDA_UNTRIED, CUDA_WORKS, CUDA_FAILS };
 struct card_states find_card_states(const struct host *host, enum cuda_state cuda,
                                     struct fault_filter filter);
 
-/* Whether CUDA or the system fails in one of these ways; and then why. */
-bool driver_fails(const struct host *host, unsigned fails_on);
-struct result *diagnose(const struct host *host, struct card_states cards);
-
 /* rows.c: the first selects the GPUs or cards, and the second adds the cards that CUDA lacks. */
 struct result *select_rows(struct verdict *verdict, const struct checks *checks);
 void add_card_rows(struct verdict *verdict);
