@@ -107,14 +107,16 @@ test_no_launch_is_long_at_a_thirtieth_of_the_speed() {
 
 test_an_impossible_time_is_no_fault_and_gives_no_rate() {
     fake_machine 2
-    for ms in -1 0 2000000000; do
+    for ms in -1 0 3000 2000000000; do
         idle gpu "on cuEventElapsedTime@1 nonsense $ms" 'tensor_tflops 3' 'device_gbs 10'
         run 7 --measure --memtest=1 --burn 0.05 --p2p -d 1,0 -a index,test,burn_errors,measured_fp32_gflops,measured_h2d_gbs,measured_memtest_gbs,measured_tensor_tflops,measured_clock_rate,measured_peer_gbs
         same "$(grep '^1' out | tr '\t' ' ')" '1 pass 0 n/a n/a n/a n/a n/a n/a'
         same "$(grep '^0' out | grep -c n/a)" 0
         lacks err 'no more peers'
     done
-    # A timer that is stuck must not make the launches grow for ever.
+    # A timer that is stuck must neither cut the burn short nor make the launches grow for ever.
+    idle 'on cuEventElapsedTime nonsense 3000' 'bad_unit wgmma' 'bad_from_ms 1000'
+    run 1 --burn 6
     idle 'on cuEventElapsedTime nonsense 1'
     run 0 --burn 0.05
 }

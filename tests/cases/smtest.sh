@@ -149,6 +149,41 @@ test_the_units_are_one_module_with_or_without_threads() {
     done
 }
 
+test_a_fault_while_compiling_is_no_refusal() {
+    small 'on cuModuleLoadDataEx fail 214'
+    run 1 --smtest
+    has err 'uncorrectable ECC'
+}
+
+# NVIDIA's compiler hangs if it cannot start them.
+test_threads_are_asked_for_only_if_there_is_room_for_them() {
+    needs prlimit setpriv
+    only_kinds static
+    [ "$(id -u)" -eq 0 ] || skip "needs root, to become a user without processes"
+    small 'on cuModuleLoadDataEx crash'
+    cp "$BUILD/fake/libcuda.so.1" .
+    cp -L cuprobe copy
+    set -- setpriv --reuid $((40000 + $$ % 20000)) --regid 65534 --clear-groups ./copy --libcuda ./libcuda.so.1 --smtest
+    expect 0 prlimit --nproc=8 "$@"
+    expect 0 prlimit --as=100000000000 "$@"
+    expect 6 prlimit --nproc=40 "$@"
+}
+
+test_a_lack_of_memory_leaves_out_only_the_units_that_need_it() {
+    while IFS='|' read -r lack missing; do
+        small "$lack"
+        run 0 -a smtest_names
+        has err "memory to test these units: $missing"
+        lacks out copy.in
+        small "$lack" 'bad_unit fp32'
+        run 1 --smtest
+    done <<END
+on cuMemAllocHost_v2 fail 2|$COPIES
+on cuMemAllocHost_v2 fail 304|$COPIES
+free_memory 1000000|l1 l2 atomic.u32 atomic.f32 $COPIES
+END
+}
+
 test_each_pass_has_new_operands_and_every_exponent() {
     small "log $PWD/calls"
     run 0 --smtest=3

@@ -4,7 +4,7 @@
 # caught UNIT SETTINGS: with those settings, a wrong bit on one SM is traced to that unit and SM.
 caught() {
     sm=$((${sm:-0} % 4 + 1))
-    faulty 1 "KERNEL=$1 BAD_SM=$sm BAD_ROUND=5 $2" -d 0 --smtest
+    faulty 1 "KERNEL=$1 BAD_SM=$sm BAD_ROUND=2 $2" -d 0 --smtest
     cause test-failed "$1: the result of SM $sm differs from the others'"
 }
 

@@ -55,8 +55,11 @@ EMBED_FILE(fma_ptx, "src/worker/kernels/burn_fma.ptx");
 #define UNIT(name, first, last, version, answer, keep, set, text)                      \
     {ROW(name, first, last, version, answer), .ptx = ROUND text, .exact = {keep, set}, \
      .close = {keep, set}},
-#define STORAGE(name, first, version, answer, kind, text) \
-    {ROW(name, first, ANY, version, answer), .ptx = text, .storage = kind},
+#define STORAGE(name, first, version, answer, kind, text)                  \
+    {ROW(name, first, ANY, version, answer), .ptx = text, .storage = kind, \
+     .has_slice = (kind) != REGISTER_FILE},
+#define ATOMIC(name, answer, text) \
+    {ROW(name, 20, ANY, 3.2, answer), .ptx = ROUND text, .has_slice = true},
 #define MMA(name, first, last, version, element, shape, sum, instruction, keep, set, ...)          \
     {ROW(name, first, last, version, answer_mma),                                                  \
      .ptx = ROUND sum##_PTX "mma.sync.aligned." instruction " " shape##_PTX, .exact = {keep, set}, \

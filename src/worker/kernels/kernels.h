@@ -59,6 +59,7 @@ struct kernel {
     struct masks close; /* operands so close in size that all their bits affect a result */
     struct mma mma;
     enum storage storage;
+    bool has_slice;   /* of the scratch */
     int accumulators; /* of a thread of the burn, and 0 for a unit */
 };
 

@@ -1,4 +1,8 @@
 /* Has the driver compile PTX. */
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
 #include "worker/stages/test_context.h"
 
 enum { COMPILER_THREADS = 8 };
@@ -31,6 +35,45 @@ CUmodule try_module(const char *ptx)
     return module;
 }
 
+static int end_at_once(void *unused)
+{
+    (void)unused;
+    return 0;
+}
+
+/*
+ * The compiler hangs if it cannot start its threads, and each GPU's worker wants its own. A child
+ * counts against the same limits as a thread until it is reaped, so children try the room first.
+ */
+static bool has_room_for_threads(void)
+{
+    static _Alignas(16) char stack[1 << 16];
+    pid_t children[COMPILER_THREADS * MAX_GPUS];
+    struct rlimit addresses;
+    int gpus = 0, started = 0;
+
+    if (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur != RLIM_INFINITY)
+        return false;
+    MUST(cuDeviceGetCount, &gpus);
+
+    int wanted = COMPILER_THREADS * MIN(MAX(gpus, 1), MAX_GPUS);
+    for (; started < wanted; started++) {
+        children[started] = clone(end_at_once, stack + sizeof stack, CLONE_VM | CLONE_VFORK, NULL);
+        if (children[started] < 0)
+            break;
+    }
+    for (int i = 0; i < started; i++)
+        waitpid(children[i], NULL, __WALL);
+    return started == wanted;
+}
+
+static bool is_fault_of_gpu(CUresult result)
+{
+    return result == CUDA_ERROR_ECC_UNCORRECTABLE || result == CUDA_ERROR_NVLINK_UNCORRECTABLE ||
+           result == CUDA_ERROR_CONTAINED ||
+           (result >= CUDA_ERROR_ILLEGAL_ADDRESS && result < CUDA_ERROR_NOT_PERMITTED);
+}
+
 CUmodule try_module_in_threads(const char *ptx)
 {
     CUmodule module = NULL;
@@ -40,8 +83,12 @@ CUmodule try_module_in_threads(const char *ptx)
         void *pointer; /* which is how the driver takes any value */
     } threads = {COMPILER_THREADS};
 
-    /* Drivers before CUDA 13 do not know the option. Any other error will come again. */
-    if (TRY(cuModuleLoadDataEx, &module, ptx, 1, &option, &threads.pointer) != CUDA_SUCCESS)
+    if (!has_room_for_threads())
         return try_module(ptx);
-    return module;
+
+    CUresult result = TRY(cuModuleLoadDataEx, &module, ptx, 1, &option, &threads.pointer);
+    if (is_fault_of_gpu(result))
+        must(result);
+    /* Drivers before CUDA 13 do not know the option, and may refuse it with any other code. */
+    return result == CUDA_SUCCESS ? module : try_module(ptx);
 }

@@ -20,7 +20,7 @@ enum {
     EXACT_ROUNDS = 2,
     EXACT_ROUNDS_WITHOUT_MAJORITY = 16,
     MOST_ROUNDS = 10000,
-    VOTE_CYCLES = 1500000, /* 1 ms at 1.5 GHz */
+    VOTE_CYCLES = 1000000, /* half a millisecond at 2 GHz */
     TRIAL_CYCLES = VOTE_CYCLES / 8,
     MOST_UNITS = 32,
     LEAST_BYTES = 16384, /* of shared memory that any GPU has, and of a slice of the scratch */
@@ -32,6 +32,8 @@ enum launch { EXACT, TRIAL, CLOSE, ANY_BITS, LAUNCHES };
 static struct grid grids[MOST_UNITS];
 static size_t grid_count;
 static struct job copies;
+static bool is_prepared;
+static CUdeviceptr scratch; /* or 0 if there was no room for it */
 
 static int most_shared_bytes(const struct test_context *test)
 {
@@ -87,19 +89,38 @@ static void compile_units(const struct test_context *test)
     copies.kernel = pattern ? function_of(pattern, PATTERN_ENTRY) : NULL;
 }
 
+/* Returns NULL if the host has none to give. */
+static void *try_pinned(size_t size)
+{
+    void *pinned = NULL;
+    CUresult result = TRY(cuMemAllocHost_v2, &pinned, size);
+
+    if (result == CUDA_ERROR_OUT_OF_MEMORY || result == CUDA_ERROR_OPERATING_SYSTEM ||
+        result == CUDA_ERROR_NOT_SUPPORTED)
+        return NULL;
+    must(result);
+    return pinned;
+}
+
+/* A lack of memory leaves out only the units that need it. */
 void units_open(const struct test_context *test)
 {
     size_t size = 2 * COPY_BYTES;
-    CUdeviceptr scratch = 0;
 
-    if (!copies.test) {
-        copies = (struct job){.test = test, .size = COPY_BYTES};
+    if (!is_prepared) {
+        copies = (struct job){.test = test, .size = COPY_BYTES, .pinned = try_pinned(COPY_BYTES)};
         compile_units(test);
-        MUST(cuMemAllocHost_v2, &copies.pinned, COPY_BYTES);
+        is_prepared = true;
     }
     for (const struct grid *grid = grids; grid < grids + grid_count; grid++)
-        size = MAX(size, sizeof(uint32_t) * grid->word_count * grid->blocks);
-    MUST(cuMemAlloc_v2, &scratch, size);
+        if (grid->kernel->has_slice)
+            size = MAX(size, sizeof(uint32_t) * grid->word_count * grid->blocks);
+
+    CUresult result = TRY(cuMemAlloc_v2, &scratch, size);
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        scratch = 0;
+    else
+        must(result);
     for (struct grid *grid = grids; grid < grids + grid_count; grid++)
         grid->scratch = scratch;
     copies.from = scratch;
@@ -108,7 +129,8 @@ void units_open(const struct test_context *test)
 
 void units_close(void)
 {
-    MUST(cuMemFree_v2, copies.from);
+    if (scratch)
+        MUST(cuMemFree_v2, scratch);
 }
 
 static void collect(const struct grid *grid)
@@ -179,12 +201,16 @@ static void add_copy_names(struct names *names)
 
 void test_units(const struct test_context *test, enum key errors)
 {
-    struct names tested = {0}, uncompiled = {0};
+    struct names tested = {0}, uncompiled = {0}, unallocated = {0};
     int least_reach = test->sms;
 
     for (struct grid *grid = grids; grid < grids + grid_count; grid++) {
         if (!grid->function) {
             add_name(&uncompiled, grid->kernel->name);
+            continue;
+        }
+        if (grid->kernel->has_slice && !scratch) {
+            add_name(&unallocated, grid->kernel->name);
             continue;
         }
         grid->errors = errors;
@@ -195,17 +221,21 @@ void test_units(const struct test_context *test, enum key errors)
             add_name(&tested, grid->kernel->name);
     }
 
-    if (copies.kernel)
-        test_copies(&copies, &errors);
-    else
+    if (!copies.kernel) {
         add_copy_names(&uncompiled);
-    /* The copies alone say nothing of the SMs, and must not make the test count as done. */
-    if (copies.kernel && tested.count)
-        add_copy_names(&tested);
+    } else if (!scratch || !copies.pinned) {
+        add_copy_names(&unallocated);
+    } else {
+        test_copies(&copies, &errors);
+        /* The copies alone say nothing of the SMs, and must not make the test count as done. */
+        if (tested.count)
+            add_copy_names(&tested);
+    }
 
     emit_number(KEY_gpu_smtest_units, tested.count);
     emit_text(KEY_gpu_smtest_names, tested.text);
     emit_text(KEY_gpu_smtest_uncompiled, uncompiled.count ? uncompiled.text : NULL);
+    emit_text(KEY_gpu_smtest_unallocated, unallocated.count ? unallocated.text : NULL);
     emit_number(KEY_gpu_smtest_sms, least_reach);
     emit_number(errors, 0);
 }

@@ -9,7 +9,7 @@ enum {
     SAMPLE_MS = 20,   /* long against the events' error, short against a display's watchdog */
     SAMPLES = 5,
     MOST_REPEATS = 256,
-    SLACK_MS = 30000, /* the host's clock stops while its virtual machine is paused */
+    SLACK_MS = 5000, /* the host's clock stops while its virtual machine is paused */
 };
 
 static bool is_unsound;
@@ -22,12 +22,40 @@ static double host_ms(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+static void distrust_timer(void)
+{
+    is_unsound = true;
+    emit_number(KEY_gpu_untimed, 1);
+}
+
+static double elapsed_ms(const struct timer *timer)
+{
+    float ms = 0;
+
+    MUST(cuEventSynchronize, timer->stop);
+    MUST(cuEventElapsedTime, &ms, timer->start, timer->stop);
+    return (double)ms;
+}
+
+/* A timer that is stuck or offset shows when it times nothing, for which there is no slack. */
+static void create_events(struct timer *timer)
+{
+    double start_ms = host_ms();
+
+    MUST(cuEventCreate, &timer->start, 0);
+    MUST(cuEventCreate, &timer->stop, 0);
+    MUST(cuEventRecord, timer->start, timer->stream);
+    MUST(cuEventRecord, timer->stop, timer->stream);
+
+    double ms = elapsed_ms(timer);
+    if (ms > host_ms() - start_ms + 1)
+        distrust_timer();
+}
+
 void timer_start(struct timer *timer)
 {
-    if (!timer->start) {
-        MUST(cuEventCreate, &timer->start, 0);
-        MUST(cuEventCreate, &timer->stop, 0);
-    }
+    if (!timer->start)
+        create_events(timer);
     timer->host_start_ms = host_ms();
     MUST(cuEventRecord, timer->start, timer->stream);
 }
@@ -49,20 +77,14 @@ bool timer_is_running(const struct timer *timer)
 
 double timer_wait(const struct timer *timer)
 {
-    float ms = 0;
-
-    MUST(cuEventSynchronize, timer->stop);
-    MUST(cuEventElapsedTime, &ms, timer->start, timer->stop);
-
+    double ms = elapsed_ms(timer);
     double waited_ms = host_ms() - timer->host_start_ms;
-    bool is_possible = ms > 1e-6F && (double)ms < waited_ms + SLACK_MS;
+    bool is_possible = ms > 1e-6 && ms < waited_ms + SLACK_MS;
 
     /* After one impossible time, those that look possible prove nothing either. */
-    if (!is_possible && !is_unsound) {
-        is_unsound = true;
-        emit_number(KEY_gpu_untimed, 1);
-    }
-    return is_unsound ? MAX(waited_ms, 1e-3) : (double)ms;
+    if (!is_possible && !is_unsound)
+        distrust_timer();
+    return is_unsound ? MAX(waited_ms, 1e-3) : ms;
 }
 
 bool timer_is_sound(void)
