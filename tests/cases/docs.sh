@@ -52,6 +52,14 @@ test_the_manual_has_every_flag_format_and_status() {
     same "$(sed -n 's/^\.It \([0-9]\)$/\1/p' "$MANUAL" | wc -l)" "$(grep -c '^    STATUS_' "$ROOT/src/base/base.h")"
 }
 
+test_the_manual_describes_every_gpu_test_and_its_time() {
+    page=$ROOT/man/cuprobe-health.7
+    sed -n 's/^STAGE([A-Z0-9_]*, \([a-z0-9_]*\),.*/\1/p' "$ROOT/src/model/stages.def" > expected
+    has expected burn
+    sed -n 's/^\.Ss --\([a-z0-9]*\).*/\1/p' "$page" | same_files expected -
+    { echo test && sed -n 's/^\.It Fl -\([a-z0-9]*\) .*Ta .*/\1/p' "$page"; } | same_files expected -
+}
+
 test_the_manual_has_every_cause() {
     causes | sed '/^record-/s/ .*/ warning/' > expected
     sed -n 's/^\.It Cm \([a-z-]*\) Pq \([0-9]\|warning\)$/\1 \2/p' "$ROOT/man/cuprobe-causes.7" | sort > found
