@@ -26,11 +26,11 @@ struct saved_checks {
 /* If the host asked the same as the one that was read last, they are left as they are. */
 void read_saved_checks(const struct host *host, struct saved_checks *saved);
 
-/* Fails a snapshot whose tests were shorter than those that are asked for now. */
+/* saved_tests.c: fails a snapshot whose tests were shorter than those that are asked for now. */
 struct result *check_amounts(const struct host *host, const struct checks *saved,
                              const struct stage_list *asked);
 
-/* Returns why none of the saved hosts can answer what is asked, or NULL. */
+/* saved_tests.c: returns why none of the saved hosts can answer what is asked, or NULL. */
 const char *why_input_lacks_tests(const struct fleet *fleet, const struct checks *checks);
 
 #endif

@@ -355,6 +355,7 @@ struct plan plan_make(const struct options *options)
     refuse_idle_filters(&plan);
     set_deadlines(options, &plan);
 
+    /* The supervisor knows nothing of checks, so it gets a copy of what it must act on. */
     plan.live.of_cards = plan.checks.of_cards;
     plan.live.before_tests = remember_logged_faults;
     plan.live.record_path = find_record_path(&plan.live);

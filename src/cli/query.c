@@ -1,7 +1,11 @@
 /*
- * Settles two things that follow from the view, the fields and the checks: what to fetch from this
- * machine, and what counts as a failure on any host. Each of the three adds its own share, so
- * their order does not matter, and whatever none of them asks for costs no time.
+ * Settles two things: what to fetch from this machine, and what counts as a failure on any host.
+ * The view, the fields and the checks each add their share to both, and whatever none of them asks
+ * for costs no time. There are three steps:
+ *
+ *     1. The fields add the GPU tests that they come from to the checks.
+ *     2. What to fetch is the sum of the shares, less all of CUDA with --cards.
+ *     3. What fails is the sum of the shares, and the failure of any source that is fetched.
  */
 #include "base/arena.h"
 #include "base/die.h"
@@ -50,6 +54,7 @@ static void add_stage_of(struct plan *plan, const struct field *field)
         return;
     if (stages[stage].traits & NEEDS_FLAG && plan->source == SOURCE_LIVE)
         die("%s comes from a test; add --%s to run it", field->name, stages[stage].name);
+    /* Unlike stage_list_add(), this sets no amount, so a saved test of any length will do. */
     asked->has[STAGE_TEST] = true;
     asked->has[stage] = true;
 }
@@ -91,6 +96,9 @@ static struct query what_to_fetch(const struct plan *plan, struct fields fields)
     query_add_selectors(&query, checks->devices, every_gpu);
     if (checks->of_cards)
         query.fetch = FETCH_BUS | (query.fetch & (FETCH_KERNEL | FETCH_LOG));
+    if (query.fetch & FETCH_ATTRIBUTES)
+        for (enum attr_id id = 1; id < ATTR_LIMIT; id++)
+            query.attrs[id] = true;
     return query;
 }
 
@@ -98,6 +106,7 @@ static unsigned what_fails(const struct plan *plan, struct fields fields, unsign
 {
     unsigned fails_on = views[plan->view].fails_on;
 
+    /* --cards leaves CUDA alone, so nothing about CUDA can fail it. */
     if (plan->checks.of_cards)
         return FAILS_ON_SYSTEM;
 
@@ -145,7 +154,4 @@ void plan_query(struct plan *plan)
         query_add_field(query, FIELD_NAMED(name));
         query_add_field(query, attr_field(ATTR_MULTIPROCESSOR_COUNT));
     }
-    if (query->fetch & FETCH_ATTRIBUTES)
-        for (enum attr_id id = 1; id < ATTR_LIMIT; id++)
-            query->attrs[id] = true;
 }

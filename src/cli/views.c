@@ -83,9 +83,14 @@ static void add_test_fields(struct fields *fields, const struct plan *plan,
 {
     struct fields all = fleet_fields(verdicts, plan->checks.of_cards);
 
-    for (size_t i = 0; i < all.count; i++)
-        if (plan->checks.stages.has[all.at[i]->stage] && !(all.at[i]->traits & unwanted))
-            PUSH(fields->at, fields->count) = all.at[i];
+    for (size_t i = 0; i < all.count; i++) {
+        const struct field *field = all.at[i];
+
+        if (field->stage == STAGE_NONE || field->traits & unwanted)
+            continue;
+        if (plan->checks.stages.has[field->stage])
+            PUSH(fields->at, fields->count) = field;
+    }
 }
 
 /* A table has the named columns, and then the main figures of any tests. */
@@ -152,6 +157,7 @@ static struct earlier_hosts read_earlier_hosts(const struct plan *plan)
     if (!has_checks(&plan->checks))
         return (struct earlier_hosts){as_saved, as_saved};
 
+    /* A second verdict tells a new failure from one that this run is only the first to look for. */
     struct checks asked = plan->checks;
     asked.expected = (struct strvec){0}; /* --hosts is about the present hosts. */
     return (struct earlier_hosts){as_saved, check_fleet(&fleet, &asked)};
@@ -255,6 +261,7 @@ static enum view default_view(const struct options *options, const struct checks
         return VIEW_HEALTH;
     if (checks->stages.has[STAGE_TEST])
         return view_of_tests(&checks->stages);
+    /* A requirement answers with its exit status, but whoever names a format wants output too. */
     if (checks->requirements.count && !names_format)
         return VIEW_NOTHING;
     if (checks->of_cards)

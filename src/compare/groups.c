@@ -145,7 +145,7 @@ static const char *group_name(const struct makeup *makeup)
     return name.text;
 }
 
-/* Of several GPUs of the wrong model, it prefers one in whose place a usual host has the other. */
+/* Of several GPUs of the wrong model, this picks one in whose place a usual host has the other. */
 static int wrong_gpu_index(const struct verdict *verdict, const struct makeup *makeup)
 {
     const struct subject *usual = makeup->usual->example->selected;

@@ -27,7 +27,7 @@ static int number_order(const void *a, const void *b)
     return ORDER(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-/* Of two middle rates it takes the upper, so that of two GPUs the slow one is the odd one. */
+/* The upper of two middle rates counts, so that of two GPUs the slow one is the odd one. */
 static struct value median(const struct value *values, size_t count)
 {
     int64_t *rates = NEW(int64_t, count);

@@ -123,7 +123,7 @@ static struct grid notes(const struct comparison *found)
     return grid;
 }
 
-/* It has a column for each model, and a row for each field in which the models differ. */
+/* The grid has a column for each model, and a row for each field in which the models differ. */
 static struct grid side_by_side(const struct comparison *found)
 {
     struct fields fields = found->side_by_side;

@@ -115,7 +115,8 @@ static bool shows_evidence(const struct shared_result *shared, enum detail detai
     return shared->result->outcome != OUTCOME_WARNING || shared->hosts.count <= 1;
 }
 
-/* It writes a warning too. The hostlist is NULL where there is no need to name hosts. */
+/* A warning is written like a failure. The hostlist is NULL where there is no need to name hosts.
+ */
 static void write_failure(const struct shared_result *shared, const char *hostlist,
                           enum detail detail)
 {
@@ -178,10 +179,11 @@ static void write_failures(const struct shared_result *list, const struct verdic
             continue;
 
         bool is_first = is_first_of_its_kind(&kinds, shared->result);
-        /* The output lists the failures of hosts, but not those of the whole run. */
-        if (detail == DETAIL_FIXES && !is_first && shared->hosts.count)
-            continue;
-        write_failure(shared, hostlist_of(shared, verdicts), detail);
+        /* The table of a fleet lists the failures of hosts, but not those of the whole run. */
+        bool is_in_table = detail == DETAIL_FIXES && shared->hosts.count > 0;
+
+        if (is_first || !is_in_table)
+            write_failure(shared, hostlist_of(shared, verdicts), detail);
     }
 }
 

@@ -11,6 +11,9 @@
     [VIEW_ALL] = write_groups,              \
     [VIEW_CARDS] = write_table,             \
     [VIEW_HEALTH] = write_health,           \
+    [VIEW_SELF_TEST] = write_table,         \
+    [VIEW_TEST_FIGURES] = write_groups,     \
+    [VIEW_PEERS] = write_peer_matrix,       \
     [VIEW_LIST] = write_list_text,          \
     [VIEW_FITS] = write_fits_text,          \
     [VIEW_COMPARISON] = write_compare_text, \
@@ -22,9 +25,6 @@ const struct format formats[] = {
         [VIEW_REPORT] = write_report,
         [VIEW_NOTHING] = write_nothing,
         [VIEW_FIELDS] = write_text,
-        [VIEW_SELF_TEST] = write_table,
-        [VIEW_TEST_FIGURES] = write_groups,
-        [VIEW_PEERS] = write_peer_matrix,
         [VIEW_ARCH] = write_arch,
         [VIEW_SNAPSHOT] = write_snapshot,
     }},

@@ -108,16 +108,16 @@ static mode_t default_mode(void)
 /* Gives the open file the owner and the mode of the one that it replaces. False if it cannot. */
 static bool copy_owner_and_mode(int fd, const char *replaced)
 {
-    struct stat old, new;
+    struct stat old, own;
 
     if (stat(replaced, &old) != 0) {
         fchmod(fd, default_mode());
         return true;
     }
-    if (fstat(fd, &new) != 0)
+    if (fstat(fd, &own) != 0)
         return false;
 
-    bool has_owner = new.st_uid == old.st_uid &&new.st_gid == old.st_gid;
+    bool has_owner = own.st_uid == old.st_uid && own.st_gid == old.st_gid;
     if (!has_owner && fchown(fd, old.st_uid, old.st_gid) != 0)
         return false;
     fchmod(fd, old.st_mode & 0777);

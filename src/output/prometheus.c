@@ -31,7 +31,7 @@ struct metric {
     const struct output_context *output;
     const char *name, *help;
     bool has_head;  /* the first sample writes it, so a metric without samples has none */
-    bool has_label; /* the present sample does */
+    bool has_label; /* the sample being written has a label, so its brace is open */
 };
 
 static bool is_fleet(const struct output_context *output)

@@ -73,6 +73,15 @@ test_each_host_has_its_own_saved_checks() {
     out_is 'first|ok' 'second|requirement-failed'
 }
 
+test_a_repeated_requirement_hides_no_other_saved_one() {
+    node 1
+    snap both -r device_count=8 -r warp_size=64
+    run 1 --from both.snap -r device_count=8
+    has err device_count=8 warp_size=64
+    run 1 --from both.snap -r device_count=8 -r warp_size=64
+    same "$(grep -c requirement-failed err)" 1
+}
+
 test_a_comparison_has_failed_hosts_and_warnings() {
     node 2
     snap short -r device_count=8

@@ -18,6 +18,18 @@ test_health_as_a_table_prints_the_checks() {
     lacks out warp_size
 }
 
+test_a_gpu_test_as_a_table_prints_its_results() {
+    node 2
+    snap tested --smtest --p2p
+    for check in --test --smtest --p2p; do
+        run 0 --from tested.snap $check
+        mv out text
+        run 0 --from tested.snap $check -f table
+        same_files text out
+        lacks out warp_size
+    done
+}
+
 test_a_format_for_programs_shows_every_field_of_a_check() {
     node 1
     for check in --health --test '-r warp_size=32'; do

@@ -186,25 +186,25 @@ static bool is_about_gpus(const struct requirement *requirement)
 
 struct result *check_requirements(const struct verdict *verdict, struct requirements requirements)
 {
-    struct strvec lines = {0};
-    const char *first_failed = NULL;
+    struct strvec lines = {0}, failed = {0};
 
     for (size_t i = 0; i < requirements.count; i++) {
         const struct requirement *requirement = &requirements.at[i];
+        size_t lines_before = lines.count;
 
         /* Without a GPU, the host stands in for one, and fails for lack of the field. */
         if (is_about_gpus(requirement) && verdict->selected_count)
             check_gpus(requirement, verdict, &lines);
         else
             check_host(requirement, verdict, &lines);
-        if (lines.count && !first_failed)
-            first_failed = requirement->typed;
+        if (lines.count > lines_before)
+            strvec_push(&failed, requirement->typed);
     }
     if (!lines.count)
         return NULL;
 
     struct result *failure = failure_new(CAUSE_requirement_failed, lines.at[0]);
-    failure->requirement = first_failed;
+    failure->requirement = strvec_join(failed, "\n");
     failure->evidence = (struct strvec){lines.at + 1, lines.count - 1};
     return failure;
 }
