@@ -97,11 +97,10 @@ static enum blame whom_to_blame(const struct subject *subject)
 {
     const struct gpu *gpu = subject->gpu;
     const struct worker_error *error = gpu->error;
-    enum stage stage = stopped_stage(gpu);
 
     if (streq(error->wrong_in, IN_PEER_COPY))
         return BLAME_PEER_COPY;
-    if (needs_peers(stage) && streq(stage_state(gpu, stage), STAGE_RUNNING))
+    if (needs_peers(running_stage(gpu)))
         return BLAME_PEER_COPY;
     if (is_before_the_gpu(error) || is_software_error(error->code) || may_be_from_suspend(subject))
         return BLAME_DRIVER;
@@ -170,7 +169,7 @@ static struct result *failed(const struct subject *subject)
         cause_of(subject), arena_printf("failed at the step '%s': %s",
                                         or_else(gpu->step, STEP_START), what_went_wrong(gpu)));
 
-    fill_in_test(failure, MAX(stopped_stage(gpu), STAGE_TEST));
+    fill_in_test(failure, failed_stage(gpu));
     failure->evidence = describe_error(gpu->error);
     for (size_t i = 0; i < card.count; i++)
         strvec_push(&failure->evidence, card.at[i]);
@@ -198,6 +197,7 @@ static struct result *too_little(const struct gpu *gpu)
         return failure_new(CAUSE_memory_untested, coverage(gpu, stage));
     case SHORTFALL_OF_SMS:
         return failure_new(CAUSE_sms_untested, reach(gpu, stage));
+    case SHORTFALL_OF_UNITS:
     default:
         return failure_new(CAUSE_units_untested,
                            arena_printf("--%s tested no unit: the driver could compile none of its "
@@ -212,31 +212,31 @@ static struct result *no_memory(const struct gpu *gpu)
         return failure_new(CAUSE_gpu_busy, "not tested: it has no free memory");
     return failure_new(CAUSE_gpu_busy,
                        arena_printf("passed the self-test, but has too little free memory for --%s",
-                                    stages[MAX(stopped_stage(gpu), STAGE_TEST)].name));
+                                    stages[failed_stage(gpu)].name));
 }
 
 static struct result *cut_short(const struct gpu *gpu)
 {
-    const char *extent = stage_passed(gpu, STAGE_TEST)
-                             ? "passed the self-test, but the other tests did not run"
-                             : "not tested";
+    const char *extent = "not tested";
 
+    if (stage_passed(gpu, STAGE_TEST))
+        extent = "passed the self-test, but the other tests did not run";
     return failure_new(CAUSE_host_shortage,
                        arena_printf("%s: the host is short of %s", extent, host_shortage(gpu)));
 }
 
 static struct result *out_of_time(const struct gpu *gpu)
 {
-    return failure_new(
-        CAUSE_deadline_too_short,
-        arena_printf("%s when the %g s allowed ran out",
-                     is_awaiting_turn(gpu)
-                         ? "still waiting for its turn"
-                         : arena_printf("still working, at the step '%s',", gpu->step),
-                     (double)gpu->error->timeout_ms / 1000));
+    const char *state = "still waiting for its turn";
+
+    if (!is_awaiting_turn(gpu))
+        state = arena_printf("still working, at the step '%s',", or_else(gpu->step, STEP_START));
+    return failure_new(CAUSE_deadline_too_short,
+                       arena_printf("%s when the %g s allowed ran out", state,
+                                    (double)gpu->error->timeout_ms / 1000));
 }
 
-/* For an ending that leaves open whether the GPU is sound. */
+/* The ending must be one that leaves open whether the GPU is sound. */
 static struct result *undecided(const struct gpu *gpu, enum ending ending)
 {
     switch (ending) {
@@ -251,6 +251,7 @@ static struct result *undecided(const struct gpu *gpu, enum ending ending)
     case ENDING_COMPUTE_MODE:
         return failure_new(CAUSE_gpu_busy, "not tested: it is in exclusive compute mode and in "
                                            "use, or in prohibited compute mode");
+    case ENDING_MEMORY_IN_USE:
     default:
         return failure_new(CAUSE_gpu_busy,
                            arena_printf("not tested: %.1f GiB of its memory are in use",
@@ -314,7 +315,7 @@ static void add_gaps_of_rates(struct strvec *gaps, const struct gpu *gpu)
 {
     if (timer_went_wrong(gpu))
         strvec_push(gaps, "the GPU's timer gave impossible times, so its rates were not checked");
-    else if (gpu->device_mbs == UNKNOWN && stage_passed(gpu, STAGE_MEASURE))
+    else if (gpu->device_mbs == UNKNOWN && gpu->fp32_mflops != UNKNOWN)
         strvec_push(gaps, "too little memory is free to measure its bandwidth");
 }
 
@@ -331,10 +332,11 @@ static void add_gaps_of_peers(struct strvec *gaps, const struct subject *subject
                                            gpu_title(subject->host->gpus[i])));
 }
 
-static bool found_no_peer(const struct gpu *gpu)
+static bool found_no_peer(const struct gpu *gpu, enum stage stage)
 {
-    return stage_passed(gpu, STAGE_P2P) && slowest_peer_rate(gpu) == UNKNOWN &&
-           !gpu->refused_peers && gpu->untimed != 1;
+    if (!needs_peers(stage) || !stage_passed(gpu, stage))
+        return false;
+    return slowest_peer_rate(gpu) == UNKNOWN && !gpu->refused_peers && gpu->untimed != 1;
 }
 
 /* Returns a note for each thing that a GPU which has passed was not tested for. */
@@ -349,8 +351,11 @@ static struct result *note_gaps(const struct subject *subject, const struct stag
         add_gaps_of_stage(&gaps, gpu, stage);
     add_gaps_of_rates(&gaps, gpu);
     add_gaps_of_peers(&gaps, subject);
-    if (asked->has[STAGE_P2P] && found_no_peer(gpu))
-        strvec_push(&gaps, "--p2p copied nothing, because no other tested GPU is its peer");
+    FOR_EACH_STAGE (stage)
+        if (asked->has[stage] && found_no_peer(gpu, stage))
+            strvec_push(&gaps,
+                        arena_printf("--%s copied nothing, because no other tested GPU is its peer",
+                                     stages[stage].name));
 
     for (size_t i = 0; i < gaps.count; i++)
         results_add(&notes, result_new(OUTCOME_NOTE, "%s", gaps.at[i]));
@@ -364,7 +369,7 @@ static struct result *judge_tests(const struct subject *subject, const struct st
 
     if (ending != ENDING_NOT_RUN && ending != ENDING_PASSED)
         return failure_of(subject, ending);
-    if (missing)
+    if (missing != STAGE_NONE)
         return failure_new(CAUSE_field_unavailable,
                            arena_printf("the snapshot has no such test; take it again with %s",
                                         stage_flag(missing, 0)));

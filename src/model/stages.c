@@ -138,16 +138,26 @@ static enum stage stage_in_state(const struct gpu *gpu, const char *state)
     return STAGE_NONE;
 }
 
+enum stage running_stage(const struct gpu *gpu)
+{
+    return stage_in_state(gpu, STAGE_RUNNING);
+}
+
 enum stage stopped_stage(const struct gpu *gpu)
 {
-    enum stage running = stage_in_state(gpu, STAGE_RUNNING);
-
-    if (running)
-        return running;
+    if (running_stage(gpu) != STAGE_NONE)
+        return running_stage(gpu);
     FOR_EACH_STAGE (stage)
         if (stage_was_asked(gpu, stage) && !stage_passed(gpu, stage))
             return stage;
     return STAGE_NONE;
+}
+
+enum stage failed_stage(const struct gpu *gpu)
+{
+    enum stage stage = stopped_stage(gpu);
+
+    return stage == STAGE_NONE ? STAGE_TEST : stage;
 }
 
 bool counted_errors(const struct gpu *gpu)
@@ -184,7 +194,7 @@ const char *host_shortage(const struct gpu *gpu)
 
 bool is_awaiting_turn(const struct gpu *gpu)
 {
-    if (stage_in_state(gpu, STAGE_WAITING))
+    if (stage_in_state(gpu, STAGE_WAITING) != STAGE_NONE)
         return true;
     /* Its next worker has not started. */
     return !gpu->error->call || streq(gpu->step, STEP_DONE);
@@ -193,14 +203,16 @@ bool is_awaiting_turn(const struct gpu *gpu)
 static bool ran_out_of_time(const struct gpu *gpu)
 {
     int64_t silent_ms = gpu->error->silent_ms;
+    enum stage running = running_stage(gpu);
 
     if (!is_hang(gpu->error))
         return false;
     if (is_awaiting_turn(gpu))
         return true;
     /* Only a stage with an amount takes as long as the user chooses. */
-    return stages[stage_in_state(gpu, STAGE_RUNNING)].amount != AMOUNT_NONE && silent_ms >= 0 &&
-           silent_ms < LONGEST_STEP_MS;
+    if (running == STAGE_NONE || stages[running].amount == AMOUNT_NONE)
+        return false;
+    return silent_ms >= 0 && silent_ms < LONGEST_STEP_MS;
 }
 
 static bool compute_mode_refused(const struct gpu *gpu)
@@ -253,7 +265,7 @@ enum ending test_ending(const struct gpu *gpu)
     FOR_EACH_STAGE (stage)
         if (stage_was_asked(gpu, stage) && !worker_says_passed(gpu, stage))
             return ENDING_FAILED;
-    return stopped_stage(gpu) ? ENDING_TOO_LITTLE : ENDING_PASSED;
+    return stopped_stage(gpu) == STAGE_NONE ? ENDING_PASSED : ENDING_TOO_LITTLE;
 }
 
 enum test_result test_result(const struct gpu *gpu)
@@ -285,16 +297,22 @@ bool was_tested(const struct gpu *gpu)
     return stage_passed(gpu, STAGE_TEST) || test_ending(gpu) == ENDING_FAILED;
 }
 
+/* Reads the next INDEX:RATE of a list with commas. */
+static bool next_peer_rate(const char **cursor, int64_t *index, int64_t *rate)
+{
+    skip_prefix(cursor, ",");
+    return parse_digits(cursor, 10, index) && skip_prefix(cursor, ":") &&
+           parse_digits(cursor, 10, rate);
+}
+
 int64_t peer_rate(const struct gpu *gpu, int peer)
 {
     const char *at = or_else(gpu->peer_mbs, "");
     int64_t slowest = UNKNOWN, index, rate;
 
-    while (parse_digits(&at, 10, &index) && skip_prefix(&at, ":") && parse_digits(&at, 10, &rate)) {
+    while (next_peer_rate(&at, &index, &rate))
         if (peer == ANY_PEER || peer == index)
             slowest = slowest == UNKNOWN ? rate : MIN(slowest, rate);
-        skip_prefix(&at, ",");
-    }
     return slowest;
 }
 

@@ -61,7 +61,7 @@ extern const struct stage_info stages[STAGE_COUNT];
 
 static inline bool needs_peers(enum stage stage)
 {
-    return stages[stage].sharing == SHARING_PEERS;
+    return stage != STAGE_NONE && stages[stage].sharing == SHARING_PEERS;
 }
 
 static inline bool takes_turns(enum stage stage)
@@ -104,9 +104,14 @@ bool covered_less_than(const struct gpu *gpu, enum stage stage, int percent);
 /* The first stage of the list that was not asked of the GPU, or STAGE_NONE. */
 enum stage missing_stage(const struct gpu *gpu, const struct stage_list *list);
 
-/* The stage that was running when the GPU's tests stopped; or else the first that was asked for and
- * has not passed; or STAGE_NONE. */
+/* The stage that was running when the GPU's tests stopped, or STAGE_NONE. */
+enum stage running_stage(const struct gpu *gpu);
+
+/* That stage; or else the first that was asked for and has not passed; or STAGE_NONE. */
 enum stage stopped_stage(const struct gpu *gpu);
+
+/* The stage that a failure is put down to: that one, or else the self-test. */
+enum stage failed_stage(const struct gpu *gpu);
 
 /* How a GPU's tests ended, all stages together. */
 enum ending {

@@ -19,7 +19,8 @@
 #include "supervisor/process.h"
 #include "worker/worker.h"
 
-enum { LINES, OUTPUT, NEXT_TASK, PIPES, KEPT_OUTPUT = 200, READS_AT_A_TIME = 64 };
+enum { LINES, OUTPUT, NEXT_TASK, PIPES };
+enum { KEPT_OUTPUT = 200, READS_AT_A_TIME = 64 };
 
 struct child {
     struct process *process;
@@ -66,18 +67,26 @@ static void close_pipes(int ends[static PIPES])
         close_pipe(&ends[i]);
 }
 
+static bool open_pipe(int *read_end, int *write_end)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    *read_end = ends[0];
+    *write_end = ends[1];
+    return true;
+}
+
 /* Of each pipe, one end is the supervisor's and one the child's. */
 static bool open_pipes(int ours[static PIPES], int theirs[static PIPES], bool is_resumable)
 {
-    for (int i = 0; i < (is_resumable ? PIPES : NEXT_TASK); i++) {
-        int ends[2];
-
-        if (pipe2(ends, O_CLOEXEC) != 0)
-            return false;
-        ours[i] = i == NEXT_TASK ? ends[1] : ends[0];
-        theirs[i] = i == NEXT_TASK ? ends[0] : ends[1];
-        fcntl(ours[i], F_SETFL, O_NONBLOCK);
-    }
+    if (!open_pipe(&ours[LINES], &theirs[LINES]) || !open_pipe(&ours[OUTPUT], &theirs[OUTPUT]))
+        return false;
+    fcntl(ours[LINES], F_SETFL, O_NONBLOCK);
+    fcntl(ours[OUTPUT], F_SETFL, O_NONBLOCK);
+    if (is_resumable)
+        return open_pipe(&theirs[NEXT_TASK], &ours[NEXT_TASK]);
     return true;
 }
 
@@ -129,8 +138,11 @@ static struct child *start(struct host *host, const struct worker_error **error,
 {
     int ours[PIPES] = {-1, -1, -1}, theirs[PIPES] = {-1, -1, -1};
     struct process *process = NULL;
+    pid_t pid = -1;
 
-    if (open_pipes(ours, theirs, is_resumable) && process_fork(&process) == 0) {
+    if (open_pipes(ours, theirs, is_resumable))
+        pid = process_fork(&process);
+    if (pid == 0) {
         close_pipes(ours);
         run_in_child(theirs, body, argument);
     }
@@ -193,7 +205,7 @@ static void load_text(struct child *child, const char *text)
     }
 }
 
-/* Like read. It loads each line that is now whole, and keeps the rest pending. */
+/* Loads each line that is now whole, and keeps the rest pending. Returns what read did. */
 static ssize_t read_lines(struct child *child)
 {
     char *start = child->pending, *end = start + child->pending_length, *newline;
@@ -214,7 +226,7 @@ static ssize_t read_lines(struct child *child)
     return size;
 }
 
-/* Like read. It keeps the start of the output. */
+/* Keeps the start of the output. Returns what read did. */
 static ssize_t read_output(struct child *child)
 {
     char output[4096];
@@ -310,7 +322,7 @@ void child_kill(const struct child *child)
         process_kill(child->process);
 }
 
-/* It looks once even if the time has already come. */
+/* The pipes are read once even if the time has already come. */
 static bool answers_by(const struct child *child, int64_t until)
 {
     while (!child->answered) {

@@ -52,6 +52,7 @@ struct child *start_sysinfo(struct host *host, const struct live *live)
     /* This comes before the probe, which would count as a user itself. */
     if (live->health || stages_have(&live->stages, NEEDS_IDLE_GPU)) {
         read_parts(host, PART_USERS, NULL, end_of_patience(live), live);
+        /* A search that is cut short only leaves cuda_in_use unknown; no evidence is lost. */
         host->sysinfo_cut = UNKNOWN;
     }
     if (!(live->query.fetch & FETCH_INIT) || live->query.fetch & FETCH_BUS)
@@ -135,11 +136,16 @@ void gather_evidence(struct host *host, struct child *bus_reader, const struct l
         read_why_cuda_fails(host, live);
         return;
     }
-    if (!read_what_is_needed(host, soon, live) || !(fetch & FETCH_INIT || live->of_cards))
+
+    bool read_all = read_what_is_needed(host, soon, live);
+    bool is_about_gpus = fetch & FETCH_INIT || live->of_cards;
+    if (!read_all || !is_about_gpus || !find_suspects(host, fetch & FETCH_INIT, &suspects))
         return;
-    if (find_suspects(host, fetch & FETCH_INIT, &suspects))
-        read_parts(host, (EVERY_PART & ~parts_needed(fetch)) | PART_BUS, &suspects,
-                   fetch & FETCH_LOG ? live->deadline : soon, live);
+
+    /* The other parts refer to cards by their place on the bus, so that is read again. */
+    unsigned unread_parts = EVERY_PART & ~parts_needed(fetch);
+    read_parts(host, unread_parts | PART_BUS, &suspects, fetch & FETCH_LOG ? live->deadline : soon,
+               live);
 }
 
 struct child *start_watch(struct host *host, const struct live *live)

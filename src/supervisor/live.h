@@ -17,8 +17,7 @@ struct live {
     char *libcuda;
     int64_t deadline, timeout_ms;
 
-    /* This is called before any GPU test, with all else that is known of the host. It may be NULL.
-     */
+    /* This is called before any GPU test, with all else known of the host. It may be NULL. */
     void (*before_tests)(const struct host *host, const struct live *live);
 
     /* This is called now and then during the tests, and with NULL at their end. It may be NULL. */

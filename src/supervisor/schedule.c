@@ -92,30 +92,38 @@ static enum stage awaited_stage(const struct job *job)
 static bool any_is_unfinished(const struct schedule *schedule)
 {
     for (size_t i = 0; i < schedule->count; i++)
-        if (is_active(&schedule->jobs[i]) || awaited_stage(&schedule->jobs[i]))
+        if (is_active(&schedule->jobs[i]) || awaited_stage(&schedule->jobs[i]) != STAGE_NONE)
             return true;
     return false;
 }
 
-/* Whether other jobs must wait for this one before they start the stage. */
+/* Whether other jobs must wait for this one before they start the stage. Stages run in the order of
+ * their numbers, so a job at a lower one is behind. */
 static bool holds_up(const struct job *job, enum stage stage)
 {
     enum sharing sharing = stages[stage].sharing;
+    enum stage awaited = awaited_stage(job);
     bool is_overdue = now_ms() >= job->due;
 
+    /* A shared stage waits for nobody, and nobody waits for a job that has no worker. */
     if (sharing == SHARING_SHARED || !job->child)
         return false;
     /* In exclusive mode, a GPU takes no other context until its last worker is gone. */
     if (sharing == SHARING_PEERS)
         return !child_has_ended(job->child) && !is_overdue;
+    /* A job that has finished or failed is out of the way. */
     if (!is_active(job))
         return false;
-    if (awaited_stage(job))
-        return awaited_stage(job) < stage;
+    /* A job that sleeps has not hung, so it is waited for if it is behind. */
+    if (awaited != STAGE_NONE)
+        return awaited < stage;
+    /* A job that works past its due time may have hung. */
     if (is_overdue)
         return false;
+    /* A job in this very stage is in the way only if GPUs take turns in it. */
     if (job->started == stage)
         return sharing == SHARING_ALONE;
+    /* A job that works on an earlier stage is behind. */
     return job->started < stage;
 }
 
@@ -178,8 +186,10 @@ static void describe_job(struct query *query, const struct schedule *schedule,
                          const struct job *job, bool for_peers)
 {
     query->stages = schedule->stages;
+    /* The second worker gets the stages that need the peers, and the first gets the others. */
     FOR_EACH_STAGE (stage)
-        query->stages.has[stage] &= needs_peers(stage) == for_peers;
+        if (needs_peers(stage) != for_peers)
+            query->stages.has[stage] = false;
     query->tested_gpu = job->gpu->index;
     query->cuda_in_use = in_use_before_tests(schedule->host, job->gpu);
     query->memory_available = schedule->host->memory_available;
@@ -231,19 +241,20 @@ static void start_first_workers(struct schedule *schedule)
     bool can_wait =
         !has_stage_with(schedule, SHARING_TOGETHER) && !has_stage_with(schedule, SHARING_PEERS);
 
-    for (; schedule->forked < schedule->count; schedule->forked++) {
+    while (schedule->forked < schedule->count) {
         struct job *job = &schedule->jobs[schedule->forked];
 
         start_worker(schedule, job, false);
         job->due = due_time(schedule, STAGE_TEST);
-        if (job->child)
-            continue;
-
-        /* Should their turn never come, the later GPUs went untested for the same reason. */
-        for (size_t i = schedule->forked; i < schedule->count; i++)
-            schedule->jobs[i].gpu->error = job->gpu->error;
-        if (can_wait && any_is_unfinished(schedule))
-            return;
+        if (!job->child) {
+            /* Should their turn never come, the later GPUs went untested for the same reason. */
+            for (size_t i = schedule->forked; i < schedule->count; i++)
+                schedule->jobs[i].gpu->error = job->gpu->error;
+            /* The next call tries this job again. */
+            if (can_wait && any_is_unfinished(schedule))
+                return;
+        }
+        schedule->forked++;
     }
 }
 
@@ -251,7 +262,7 @@ static void start_if_free(struct schedule *schedule, struct job *job)
 {
     enum stage stage = awaited_stage(job);
 
-    if (!stage)
+    if (stage == STAGE_NONE)
         return;
     for (size_t i = 0; i < schedule->count; i++)
         if (holds_up(&schedule->jobs[i], stage))
@@ -301,7 +312,7 @@ static bool missed_its_turn(const struct job *job)
 {
     if (!job->child)
         return !is_error(job->gpu->error);
-    return !is_active(job) && awaited_stage(job);
+    return !is_active(job) && awaited_stage(job) != STAGE_NONE;
 }
 
 static void finish_jobs(struct schedule *schedule)
@@ -356,12 +367,9 @@ void schedule_stages(struct host *host, struct launch launch, struct child *prob
     static struct schedule schedule;
     struct child *watch = NULL;
 
-    schedule = (struct schedule){.live = live,
-                                 .host = host,
-                                 .launch = launch,
-                                 .stages = live->stages,
-                                 .probe = probe,
-                                 .latest = schedule.jobs};
+    schedule = (struct schedule){
+        .live = live, .host = host, .launch = launch, .stages = live->stages, .probe = probe};
+    schedule.latest = &schedule.jobs[0];
     FOR_EACH_STAGE (stage)
         if (live->stages.has[stage] || health_runs(live->health, stage))
             stage_list_add(&schedule.stages, stage);

@@ -35,6 +35,7 @@ static struct result *check_floor(const struct subject *subject, struct floor fl
         return result_new(OUTCOME_NOTE, "%s was not checked, because its peak is unknown",
                           its_name);
 
+    /* A peak is in whole units, and most measured rates are in tenths. */
     double scale = is_in_tenths(floor.rate) ? 10 : 100;
     double percent = scale * (double)rate.number / (double)peak.number;
     if (percent >= floor.percent)

@@ -1,3 +1,8 @@
+/*
+ * A low rate is a fault only on a GPU that ought to be fast. This file knows the links to a GPU,
+ * the kinds of GPU and of machine that are slow by design, and when another program may be the
+ * reason.
+ */
 #include "check/health/rates.h"
 
 #include <string.h>

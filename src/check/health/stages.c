@@ -14,6 +14,7 @@ static const char *figure(const struct subject *subject, const struct field *fie
     return value_short(field, field_value(field, subject));
 }
 
+/* Each row of stages.def becomes a case of the switch, which returns the row's summary. */
 static const char *stage_summary(const struct subject *subject, enum stage stage)
 {
     const struct gpu *gpu = subject->gpu;
@@ -90,6 +91,18 @@ static const char *why_not_run(const struct host *host, const struct gpu *gpu)
     return or_else(why_skip_selftest(host, gpu), NOT_IN_SNAPSHOT);
 }
 
+static struct result *present_failure(struct result *failure, const struct health *health)
+{
+    bool test_was_named = health->checks->stages.has[STAGE_TEST];
+
+    /* A busy GPU is healthy, unless the user asked for a test by its name. */
+    if (failure->status == STATUS_BUSY && !test_was_named)
+        return result_new(OUTCOME_NOTE, "%s", failure->finding);
+    if (failure->status == STATUS_BUSY)
+        return failure;
+    return of_stage(failed_stage(health->subject->gpu), failure);
+}
+
 static struct result *judge_stages(const struct health *health)
 {
     const struct subject *subject = health->subject;
@@ -100,15 +113,12 @@ static struct result *judge_stages(const struct health *health)
         return failure_new(CAUSE_memory_leaked, "it has no free memory, though no CUDA program is "
                                                 "running on it and it has no display");
 
-    struct result *verdict = check_test(subject, asked);
-    if (!verdict && test_ending(gpu) == ENDING_NOT_RUN)
+    struct result *result = check_test(subject, asked);
+    if (result && result->outcome == OUTCOME_FAIL)
+        return present_failure(result, health);
+    if (test_ending(gpu) == ENDING_NOT_RUN)
         return result_new(OUTCOME_NOTE, "not run: %s", why_not_run(subject->host, gpu));
-    if (!verdict || verdict->outcome != OUTCOME_FAIL)
-        return verdict;
-    if (verdict->status != STATUS_BUSY)
-        return stopped_stage(gpu) ? of_stage(stopped_stage(gpu), verdict) : verdict;
-    /* A busy GPU is healthy, unless the user asked for a test by its name. */
-    return asked->has[STAGE_TEST] ? verdict : result_new(OUTCOME_NOTE, "%s", verdict->finding);
+    return result;
 }
 
 /* A snapshot of an earlier release lacks the tests that have been added since. */
