@@ -31,7 +31,7 @@ struct event *find_test_fault(const struct host *host, const struct gpu *gpu)
         struct event *fault = CLONE(blank_event);
         fault->kind = event_kinds[remembered_causes[i].kind].name;
         fault->address = gpu->pci_address;
-        fault->test = stages[MAX(stopped_stage(gpu), STAGE_TEST)].name;
+        fault->test = stages[failed_stage(gpu)].name;
         if (gpu_is_mig(gpu) == 1)
             fault->instance = gpu->uuid;
         if (is_error(gpu->error))
