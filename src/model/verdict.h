@@ -31,7 +31,7 @@ struct result {
     enum action action;
     const char *fix; /* a line that starts with a space is a command */
     struct strvec evidence;
-    const char *requirement; /* the first that failed, as it was typed */
+    const char *requirement; /* all that failed, as they were typed, a line each */
     bool only_unchecked;     /* it says that a check could not end, so any fault outranks it */
 
     struct result *next;
