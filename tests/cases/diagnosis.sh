@@ -26,13 +26,15 @@ test_a_container_without_the_capability_compute() {
     # A privileged container has the nodes without NVIDIA's runtime.
     through='env NVIDIA_VISIBLE_DEVICES=void' diagnosed 3 no-libcuda '--gpus all'
     for list in all utility,compute; do
-        through="env NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=$list" diagnosed 3 no-libcuda '--gpus all'
+        through="env NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=$list" diagnosed 3 no-libcuda 'did not mount' ldconfig
         lacks joined =compute,utility
     done
     rm root/dev/nvidia*
     through='env NVIDIA_VISIBLE_DEVICES=all' diagnosed 3 no-libcuda '--gpus all'
     lacks joined compute,utility
-    through='env NVIDIA_DRIVER_CAPABILITIES=utility' diagnosed 3 no-libcuda '--gpus all'
+    for list in utility all; do
+        through="env NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=$list" diagnosed 3 no-libcuda 'docker run --gpus all'
+    done
 }
 
 test_bad_libcuda() {

@@ -108,6 +108,18 @@ const char *explain_no_compute_capability(const struct host *host)
     return NULL;
 }
 
+/* NVIDIA's images set both variables themselves, so they do not prove that its runtime ran. */
+const char *explain_library_not_mounted(const struct host *host)
+{
+    if (!lacks_library_beside_module(host) || host->gpu_nodes <= 0)
+        return NULL;
+    if (!runtime_was_asked_for_gpus(host) ||
+        !includes_compute(or_else(host->NVIDIA_DRIVER_CAPABILITIES, "")))
+        return NULL;
+    return "this container has GPUs and the capability compute, but NVIDIA's runtime did not "
+           "mount libcuda.so.1";
+}
+
 const char *explain_no_library_in_container(const struct host *host)
 {
     if (!lacks_library_beside_module(host) || !is_container(host))
