@@ -39,19 +39,19 @@ static struct card_state unlisted(const struct card *card, enum card_status stat
     return (struct card_state){.card = card, .status = status, .hidden_by = why};
 }
 
-/* Its message starts with the card's name. A table that names the card shows only the finding. */
-static struct result *failure_of(enum cause_id cause, const char *name, const char *finding)
+/* The finding follows the card's name, which is of this kind: "GPU", or "the GH100 at". */
+static struct result *card_failure(enum cause_id cause, const char *kind, const struct card *card,
+                                   const char *finding)
 {
-    struct result *failure = failure_new(cause, arena_printf("%s %s", name, finding));
+    struct result *failure = failure_new(cause, finding);
 
-    failure->finding = finding;
+    about_card(failure, kind, card->address);
     return failure;
 }
 
 static struct card_state accused(struct card_state state, enum card_status status,
                                  struct result *fault)
 {
-    set_subject_address(fault, state.card->address);
     state.status = status;
     state.fault = fault;
     return state;
@@ -122,10 +122,9 @@ static struct card_state diagnose_card(const struct host *host, struct card_stat
         if (!finding)
             continue;
 
-        const char *name =
-            arena_printf("the %s at %s", or_else(find_chip(state.card->device_id).name, "GPU"),
-                         state.card->address);
-        struct result *fault = failure_of(row->cause, name, finding);
+        const char *chip = or_else(find_chip(state.card->device_id).name, "GPU");
+        struct result *fault =
+            card_failure(row->cause, arena_printf("the %s at", chip), state.card, finding);
         add_past_fault(fault, host, state.card);
         return accused(state, row->status, fault);
     }
@@ -156,8 +155,8 @@ static struct result *missing_failure(const struct card *card)
     const char *hint = card->driver ? " (MIG mode without instances would explain that)"
                                     : "; no driver is bound to it";
 
-    return failure_of(CAUSE_card_missing, arena_printf("GPU %s", card->address),
-                      arena_printf("is on the PCI bus, but CUDA does not list it%s", hint));
+    return card_failure(CAUSE_card_missing, "GPU", card,
+                        arena_printf("is on the PCI bus, but CUDA does not list it%s", hint));
 }
 
 static struct card_state state_beside_working_gpus(const struct host *host, const struct card *card)
@@ -168,7 +167,8 @@ static struct card_state state_beside_working_gpus(const struct host *host, cons
         return state;
 
     struct card_state found = diagnose_card(host, state);
-    /* An old display card is common. It gets a warning only if another module would drive it. */
+    /* An old display card is common, and is no fault. Where the other module would drive it, it is
+     * worth a warning. */
     if (has_cause(found.fault, CAUSE_too_old_for_open))
         return accused(unlisted(card, CARD_HIDDEN, "it needs the closed kernel module"),
                        CARD_UNSUPPORTED, found.fault);
@@ -300,8 +300,7 @@ static void add_state(struct card_states *states, const struct host *host, const
 static struct card_state unplugged(const struct card *card, const struct event *event)
 {
     const char *finding = arena_printf("left the PCI bus after %s", event_text(event));
-    struct result *warning =
-        failure_of(CAUSE_card_unplugged, arena_printf("GPU %s", card->address), finding);
+    struct result *warning = card_failure(CAUSE_card_unplugged, "GPU", card, finding);
 
     return accused(plain(card, CARD_UNTRIED), CARD_UNPLUGGED, warning);
 }

@@ -10,6 +10,11 @@ const struct cause causes[CAUSE_COUNT] = {
 #include "check/causes.def"
 };
 
+static const bool only_unchecked[CAUSE_COUNT] = {
+#define UNCHECKED(id) [CAUSE_##id] = true,
+#include "check/causes.def"
+};
+
 struct result *failure_new(enum cause_id id, const char *message)
 {
     const struct cause *cause = &causes[id];
@@ -19,7 +24,7 @@ struct result *failure_new(enum cause_id id, const char *message)
                              .status = cause->status,
                              .action = cause->action,
                              .fix = cause->fix,
-                             .only_unchecked = id == CAUSE_deadline_too_short};
+                             .only_unchecked = only_unchecked[id]};
 
     return CLONE(failure);
 }
@@ -52,12 +57,7 @@ void fill_in_fix(struct result *result, const char *placeholder, const char *val
 
 void fill_in_test(struct result *result, enum stage stage)
 {
-    if (stage == STAGE_NONE)
-        stage = STAGE_MEMTEST;
-
-    /* Only an amount of time has no default on the command line. */
-    int64_t amount = stages[stage].amount == AMOUNT_MS ? stages[stage].default_amount : 0;
-    fill_in_fix(result, "--TEST", stage_flag(stage, amount));
+    fill_in_fix(result, "--TEST", stage_flag(stage, 0));
 }
 
 void set_subject_address(struct result *result, const char *address)
@@ -80,4 +80,13 @@ void about_gpu(struct result *result, const struct gpu *gpu)
         return;
     result->finding = result->message;
     result->message = arena_printf("%s: %s", result->subject, result->finding);
+}
+
+void about_card(struct result *result, const char *kind, const char *address)
+{
+    set_subject_address(result, address);
+    if (!result->cause)
+        return;
+    result->finding = result->message;
+    result->message = arena_printf("%s %s %s", kind, address, result->finding);
 }

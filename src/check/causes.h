@@ -21,8 +21,7 @@ bool has_cause(const struct result *result, enum cause_id cause);
 /* Replaces a word such as ADDRESS in the fix. With a NULL value the word stays. */
 void fill_in_fix(struct result *result, const char *placeholder, const char *value);
 
-/* Replaces --TEST in the fix with the flag of that stage, or for STAGE_NONE with the memory test's.
- */
+/* Replaces --TEST in the fix with the flag of that stage. */
 void fill_in_test(struct result *result, enum stage stage);
 
 /* These say what a result is about, and put that address into the commands of its fix. */
@@ -31,5 +30,8 @@ void set_subject_address(struct result *result, const char *address);
 
 /* Like set_subject_gpu, for a message that does not name the GPU. That of a failure then does. */
 void about_gpu(struct result *result, const struct gpu *gpu);
+
+/* Likewise for a card or a switch. A failure's message then starts with "KIND ADDRESS". */
+void about_card(struct result *result, const char *kind, const char *address);
 
 #endif

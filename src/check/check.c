@@ -8,6 +8,7 @@
  *  4. A snapshot is judged again by the checks that it was taken with, so that what failed on its
  *     node fails wherever it is read.
  *  5. The notes are added.
+ *  6. If the field action is asked for, the cards that CUDA lacks get rows as well.
  */
 #include "check/check.h"
 
@@ -91,22 +92,29 @@ static void check_gpus(struct verdict *verdict, const struct checks *checks)
     }
 }
 
+/* A look-up of only the host's own fields has none. */
+static bool has_rows(const struct checks *checks, enum cuda_state cuda)
+{
+    if (cuda == CUDA_FAILS)
+        return false;
+    return cuda == CUDA_WORKS || checks->of_cards;
+}
+
 static void check_host(struct verdict *verdict, const struct checks *checks)
 {
     const struct host *host = verdict->host;
     enum cuda_state cuda = find_cuda_state(host, checks->fails_on);
-    bool has_rows = cuda == CUDA_WORKS || (cuda == CUDA_UNTRIED && checks->of_cards);
 
     verdict->cuda_unchecked = !(checks->fails_on & FAILS_ON_INIT);
     verdict->cards = find_card_states(host, cuda, checks->filter);
     verdict->host_faults = past_host_faults(host, checks->filter);
+    verdict->results = why_down(verdict, checks, cuda);
+    if (!verdict->results && has_rows(checks, cuda))
+        verdict->results = select_rows(verdict, checks);
+    verdict->down = verdict->results != NULL;
 
-    struct result *failure = why_down(verdict, checks, cuda);
-    if (!failure && has_rows)
-        failure = select_rows(verdict, checks);
-    verdict->results = failure;
-    verdict->down = failure != NULL;
-    if (has_rows)
+    /* A card's fault may be why -d finds no such GPU, so a host that is down gets these too. */
+    if (has_rows(checks, cuda))
         add_warnings(verdict, checks);
     if (verdict->down)
         return;
@@ -216,6 +224,7 @@ static void judge(struct verdict *verdict, const struct checks *given, bool is_a
     else
         check_snapshot(verdict, checks, saved);
     guard_graver_faults(verdict->results, verdict->host);
+    /* The notes are about what was asked, and not about what a fleet adds to that. */
     add_notes(verdict, given);
 
     if (!wants_card_rows(verdict, &checks))

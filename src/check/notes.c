@@ -1,23 +1,27 @@
-/* The warnings and notes of a host, which never change its exit status. */
+/* The warnings and notes of a host: what is worth knowing, and fails nothing that was asked. */
 #include "base/str.h"
 #include "check/check.h"
 #include "check/describe.h"
 #include "check/diagnosis.h"
-#include "check/past_faults.h"
 #include "model/card.h"
 
-/* Whether a card's fault is shown as a warning. Otherwise --health fails for it, or it is left out.
- */
+/* Whether a card's fault is shown as a warning. If not, --health fails for it or it is left out. */
 static bool is_warning(const struct card_state *state, const struct checks *checks)
 {
-    if (!state->fault)
-        return false;
-    if (!card_fails(state))
+    switch (state->status) {
+    case CARD_UNSUPPORTED:
+    case CARD_NEIGHBOURS:
+    case CARD_UNPLUGGED:
         return true;
-    if (state->status == CARD_FAULTY)
-        return checks->warns_of_log && !checks->health;
-    /* -d can only select GPUs that CUDA has, so it always leaves a dead card out. */
-    return !checks->health || checks->devices.count;
+    case CARD_DEAD:
+    case CARD_SUSPECT:
+        /* -d can only select GPUs that CUDA has, so with it --health leaves a dead card out. */
+        return !checks->health || checks->devices.count;
+    case CARD_FAULTY:
+        return !checks->health && checks->warns_of_log;
+    default:
+        return false;
+    }
 }
 
 void add_warnings(struct verdict *verdict, const struct checks *checks)
@@ -32,6 +36,29 @@ void add_warnings(struct verdict *verdict, const struct checks *checks)
         return;
     for (const struct result *fault = verdict->host_faults; fault; fault = fault->next)
         results_add(&verdict->results, result_copy(fault, OUTCOME_WARNING));
+}
+
+static struct result *record_warning(enum cause_id cause, const char *text, const char *why)
+{
+    struct result *result = failure_new(cause, arena_printf("%s: %s", text, why));
+
+    result->outcome = OUTCOME_WARNING;
+    result->check = "record";
+    return result;
+}
+
+static struct result *check_record(const struct host *host)
+{
+    struct result *warnings = NULL;
+
+    if (host->record_problem)
+        warnings = record_warning(CAUSE_record_damaged, "the record of faults may have lost some",
+                                  host->record_problem);
+    if (host->record_unwritten)
+        results_add(&warnings, record_warning(CAUSE_record_unwritten,
+                                              "the record of faults could not be written",
+                                              host->record_unwritten));
+    return warnings;
 }
 
 static struct result *library_notes(const struct verdict *verdict)

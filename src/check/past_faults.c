@@ -1,7 +1,13 @@
+/*
+ * Turns the events that are faults and still stand into failures. A card gets one failure, for its
+ * gravest; each NVSwitch gets one; and the host gets one for the gravest that names no card. The
+ * kind and the action of that event choose the cause, and so the fix.
+ */
 #include "check/past_faults.h"
 
 #include "base/arena.h"
 #include "base/str.h"
+#include "base/unicode.h"
 #include "model/card.h"
 #include "model/stages.h"
 
@@ -33,16 +39,16 @@ static enum cause_id cause_of_fault(const struct event *fault)
     return CAUSE_gpu_needs_reset;
 }
 
-/* The noun is "GPU" or "NVSwitch". */
-static struct result *failure_of(enum cause_id cause, const char *noun, const char *address,
+/* The kind is "GPU" or "NVSwitch". */
+static struct result *failure_of(enum cause_id cause, const char *kind, const char *address,
                                  const struct event *fault)
 {
-    const char *finding = describe_fault(fault);
-    struct result *failure = failure_new(cause, arena_printf("%s %s %s", noun, address, finding));
+    struct result *failure = failure_new(cause, describe_fault(fault));
+    enum stage test = stage_named(fault->test);
 
-    failure->finding = finding;
-    set_subject_address(failure, address);
-    fill_in_test(failure, stage_named(fault->test));
+    about_card(failure, kind, address);
+    /* What the log says needs a repair is bad memory, so that is what to test afterwards. */
+    fill_in_test(failure, test ? test : STAGE_MEMTEST);
     return failure;
 }
 
@@ -105,11 +111,10 @@ static struct result *fault_without_card(const struct host *host, struct fault_f
     if (action_of(gravest) == ACTION_REBOOT)
         return failure_new(CAUSE_host_needs_reboot,
                            arena_printf("the host %s", describe_fault(gravest)));
-
-    struct result *failure =
-        failure_new(CAUSE_host_needs_reset, arena_printf("a GPU %s", describe_fault(gravest)));
-    failure->action = action_of(gravest);
-    return failure;
+    if (action_of(gravest) == ACTION_REPAIR)
+        return failure_new(CAUSE_host_had_wrong_result,
+                           arena_printf("a GPU %s", describe_fault(gravest)));
+    return failure_new(CAUSE_host_needs_reset, arena_printf("a GPU %s", describe_fault(gravest)));
 }
 
 struct result *past_host_faults(const struct host *host, struct fault_filter filter)
@@ -133,12 +138,12 @@ void add_past_fault(struct result *failure, const struct host *host, const struc
     /* No restart lifts the fault of a card that does not come back. */
     if (!card_is_physical_gpu(card))
         failure->fix = arena_printf("%s\nThe card is not on the PCI bus. If it was taken out on "
-                                    "purpose, record that as root:\n cuprobe --repaired ADDRESS",
-                                    failure->fix);
+                                    "purpose, record that as root:\n cuprobe --repaired %s",
+                                    failure->fix, printable(card->address));
 }
 
-/* The card's gravest fault that the record has or is about to get, whatever the filters; or NULL.
- */
+/* The card's gravest fault that the record has or is about to get, whatever the filters;
+ * or NULL. */
 static const struct result *gravest_at(const struct result *results, const struct host *host,
                                        const char *address)
 {
@@ -162,27 +167,4 @@ void guard_graver_faults(struct result *results, const struct host *host)
             result->fix =
                 arena_printf("A reset is not enough: %s. %s", gravest->message, gravest->fix);
     }
-}
-
-static struct result *warning(enum cause_id cause, const char *text, const char *why)
-{
-    struct result *result = failure_new(cause, arena_printf("%s: %s", text, why));
-
-    result->outcome = OUTCOME_WARNING;
-    result->check = "record";
-    return result;
-}
-
-struct result *check_record(const struct host *host)
-{
-    struct result *warnings = NULL;
-
-    if (host->record_problem)
-        warnings = warning(CAUSE_record_damaged, "the record of faults may have lost some",
-                           host->record_problem);
-    if (host->record_unwritten)
-        results_add(&warnings,
-                    warning(CAUSE_record_unwritten, "the record of faults could not be written",
-                            host->record_unwritten));
-    return warnings;
 }

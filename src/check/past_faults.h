@@ -27,7 +27,4 @@ const char *describe_fault(const struct event *fault);
 /* What the record is to keep of the GPU's tests, or NULL. It has no time or UUID yet. */
 struct event *find_test_fault(const struct host *host, const struct gpu *gpu);
 
-/* The warnings about the record itself, or NULL. */
-struct result *check_record(const struct host *host);
-
 #endif

@@ -1,5 +1,11 @@
+/*
+ * Questions about a host's events, which are in the order in which they happened. An event stands
+ * until something lifts it, and its source has already marked that. One that calls for an action is
+ * a fault; the others explain a failure, or are only history.
+ */
 #include "model/events.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/str.h"
@@ -40,8 +46,8 @@ bool event_concerns(const struct event *event, const struct card *card)
     return event->minor != UNKNOWN && event->minor == card->minor;
 }
 
-/* A snapshot of release 1.1.0 has the driver's word of a recovery, but no mark on what that lifts.
- */
+/* A snapshot of release 1.1.0 has the driver's word of a recovery, but no mark on what
+ * that lifts. */
 static bool recovered_unmarked(const struct host *host, const struct event *event)
 {
     bool is_later = false;
@@ -64,8 +70,8 @@ bool event_stands(const struct host *host, const struct event *event)
     return event->reloaded != 1 && !event->lifted && !recovered_unmarked(host, event);
 }
 
-const struct event *find_latest(const struct host *host, const struct card *card,
-                                enum event_kind kind)
+const struct event *find_even_if_lifted(const struct host *host, const struct card *card,
+                                        enum event_kind kind)
 {
     for (size_t i = host->event_count; i--;)
         if (event_is(host->events[i], kind) && (!card || event_concerns(host->events[i], card)))
@@ -195,22 +201,31 @@ static const char *detail_text(const struct event *event)
     return arena_printf(" %s", event->detail);
 }
 
+static const char *when_text(const struct event *event, const char *what)
+{
+    char date[sizeof "2026-01-31"], time[sizeof "08:15"];
+
+    if (is_remembered(event) && sscanf(event->found, "%10[0-9-]T%5[0-9:]", date, time) == 2)
+        return arena_printf(", found on %s at %s UTC", date, time);
+    if (event->age < 0)
+        return "";
+
+    /* The comma keeps two numbers apart, as in "SXid 20034, 60 s ago". */
+    bool ends_in_digit = *what && is_digit(what[strlen(what) - 1]);
+    return arena_printf("%s %s ago", ends_in_digit ? "," : "", age_text(event->age));
+}
+
 const char *event_text(const struct event *event)
 {
-    struct strbuf text = {0};
+    const char *what =
+        arena_printf("%s%s%s", kind_of(event).meaning, code_text(event), detail_text(event));
 
-    strbuf_printf(&text, "%s%s%s", kind_of(event).meaning, code_text(event), detail_text(event));
-    if (is_remembered(event) && strlen(event->found) > strlen("2026-01-31T08:15"))
-        strbuf_printf(&text, ", found on %.10s at %.5s UTC", event->found, event->found + 11);
-    else if (event->age >= 0)
-        strbuf_printf(&text, "%s %s ago", is_digit(text.text[text.length - 1]) ? "," : "",
-                      age_text(event->age));
-    return text.text;
+    return arena_printf("%s%s", what, when_text(event, what));
 }
 
 int64_t last_xid(const struct host *host, const struct card *card)
 {
-    const struct event *event = find_latest(host, card, EVENT_xid);
+    const struct event *event = find_even_if_lifted(host, card, EVENT_xid);
 
     if (event)
         return event->code;
@@ -219,14 +234,14 @@ int64_t last_xid(const struct host *host, const struct card *card)
 
 int64_t last_xid_age(const struct host *host, const struct card *card)
 {
-    const struct event *event = find_latest(host, card, EVENT_xid);
+    const struct event *event = find_even_if_lifted(host, card, EVENT_xid);
 
     return event ? event->age : UNKNOWN;
 }
 
 const char *card_serial(const struct host *host, const struct card *card)
 {
-    const struct event *event = find_latest(host, card, EVENT_serial);
+    const struct event *event = find_even_if_lifted(host, card, EVENT_serial);
 
     return event ? event->detail : NULL;
 }

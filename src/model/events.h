@@ -11,6 +11,15 @@ enum event_kind {
     EVENT_COUNT
 };
 
+/* The values of an event's key lifted. */
+#define LIFTED_REPAIRED "repaired"
+#define LIFTED_RESET "reset"
+#define LIFTED_RESCANNED "rescanned"
+#define LIFTED_RECOVERED "recovered"
+#define LIFTED_REPLACED "replaced"
+#define LIFTED_RESTARTED "restarted"
+#define LIFTED_PASSED "passed"
+
 /* Which of the faults that stand a verdict counts. Zero counts them all. */
 struct fault_filter {
     int64_t since;            /* in seconds; it leaves out older faults of the log */
@@ -70,8 +79,8 @@ const char *age_text(int64_t seconds);
 const char *event_text(const struct event *event);
 
 /* The latest in the whole log, whether it stands or not. */
-const struct event *find_latest(const struct host *host, const struct card *card,
-                                enum event_kind kind);
+const struct event *find_even_if_lifted(const struct host *host, const struct card *card,
+                                        enum event_kind kind);
 
 /* The code is 0 if the log has no Xid, and UNKNOWN if it was not read. */
 int64_t last_xid(const struct host *host, const struct card *card);

@@ -1,3 +1,8 @@
+/*
+ * What follows from a list of results. Each result has a rank, and the gravest decides a host's
+ * status and the run's exit status. An action is the gravest that any failure or card calls for.
+ * For printing, the results that would read alike on several hosts are grouped.
+ */
 #include "model/verdict.h"
 
 #include <string.h>
@@ -168,8 +173,7 @@ const char *card_action(const struct verdict *verdict, const char *address)
     for (const struct result *result = verdict->results; result; result = result->next)
         if (result->outcome == OUTCOME_FAIL && streq(result->address, address))
             action = MAX(action, result->action);
-    /* A host's fault that has an address is an NVSwitch's, which is reset together with all GPUs.
-     */
+    /* Of the host's faults only an NVSwitch's has an address. All GPUs are reset with it. */
     for (const struct result *fault = verdict->host_faults; fault; fault = fault->next)
         if (fault->address)
             action = MAX(action, fault->action);

@@ -99,7 +99,7 @@ struct verdicts {
 
 struct result *result_new(enum outcome outcome, const char *pattern, ...) PRINTF_LIKE(2);
 
-/* A list of one. */
+/* Returns a copy with that outcome, which is in no list. */
 struct result *result_copy(const struct result *result, enum outcome outcome);
 
 /* The name of its cause, or NULL if it has none. */
@@ -111,11 +111,11 @@ bool card_fails(const struct card_state *state);
 /* Appends the second list to the first. */
 void results_add(struct result **list, struct result *more);
 
-/* As the table of --health has them, to which a warning is a note. */
+/* These give the words of the table of --health, in which a warning is a note. */
 const char *outcome_name(enum outcome outcome);
 const char *check_name(const struct verdict *verdict, const struct result *result);
 
-/* NULL if the list has no failure. */
+/* Returns the failure that decides the exit status, or NULL if the list has none. */
 const struct result *gravest_failure(const struct result *list);
 
 /* The gravest failure of the host itself, as opposed to one of the question; or NULL. */

@@ -60,7 +60,7 @@ static bool is_more_dispensable(struct entries faults, const struct event *a, co
     return action_of(a) < action_of(b);
 }
 
-/* Of several that are alike, the oldest. */
+/* Among several that are alike, this returns the oldest. */
 static size_t most_dispensable(struct entries faults)
 {
     size_t found = 0;

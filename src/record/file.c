@@ -14,7 +14,7 @@
 #include "base/arena.h"
 #include "record/record.h"
 
-/* Twice what a full record can take. */
+/* A full record takes less than half of this. */
 enum { LARGEST_FILE = 512 << 10 };
 
 static struct fault_record unread(const char *why)
@@ -69,7 +69,9 @@ static int make_folder(const char *folder)
     int error = make_folder(folder_of(folder));
     if (error)
         return error;
-    return mkdir(folder, 0755) == 0 || errno == EEXIST ? 0 : errno;
+    if (mkdir(folder, 0755) != 0 && errno != EEXIST)
+        return errno;
+    return 0;
 }
 
 static int write_and_sync(int fd, const char *text)
@@ -120,7 +122,8 @@ static int replace_file(const char *path, const char *text)
     return error;
 }
 
-/* The damaged lines may still tell a person what was found, so the file stays under another name. */
+/* The damaged lines may still tell a person what was found, so the file stays under
+ * another name. */
 static int keep_damaged_file(const char *path)
 {
     const char *kept = arena_printf("%s.damaged", path);
@@ -156,7 +159,10 @@ int record_update(const char *path, void (*change)(struct fault_record *, const 
     int lock = open(arena_printf("%s.lock", path), O_RDWR | O_CREAT | O_NOFOLLOW, 0600);
     if (lock < 0)
         return errno;
-    error = flock(lock, LOCK_EX) == 0 ? update_locked(path, change, argument) : errno;
+    if (flock(lock, LOCK_EX) == 0)
+        error = update_locked(path, change, argument);
+    else
+        error = errno;
     close(lock);
     return error;
 }

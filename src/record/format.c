@@ -111,7 +111,7 @@ static bool is_whole_repair(const struct event *repair)
            streq(repair->address, REPAIRED_ALL);
 }
 
-/* Returns whether the line is sound. */
+/* Returns whether the line is sound. One in which only the UUID is damaged is kept without it. */
 static bool parse_entry(const char *line, struct fault_record *record)
 {
     struct event entry = blank_event;
@@ -135,8 +135,8 @@ static bool parse_entry(const char *line, struct fault_record *record)
     return is_sound;
 }
 
-/* The version that a first line gives, or UNKNOWN. An editor may have put a byte order mark there.
- */
+/* The version that a first line gives, or UNKNOWN. An editor may have put a byte order
+ * mark there. */
 static int64_t version_of(const char *line)
 {
     skip_prefix(&line, "\xef\xbb\xbf");
@@ -163,10 +163,12 @@ struct fault_record record_parse(const char *text, size_t size)
     if (version > RECORD_VERSION)
         return (struct fault_record){.problem = "only a newer cuprobe can read it",
                                      .is_unread = true};
-    if (version != RECORD_VERSION)
+    if (version == RECORD_VERSION)
+        *lines[0] = '\0';
+    else
         record.problem = "its first line is missing or damaged";
 
-    for (size_t i = version == RECORD_VERSION ? 1 : 0; lines[i]; i++) {
+    for (size_t i = 0; lines[i]; i++) {
         const char *line = trimmed(lines[i]);
 
         if (streq(line, LAST_LINE))

@@ -27,7 +27,7 @@ enum {
     PATIENCE_MS = 10000, /* for a slow disk, or another writer */
 };
 
-/* Not that of --hostname, which differs between the commands that must share one record. */
+/* The name of --hostname would not do: it differs between commands that must share a record. */
 static const char *kernels_host_name(const char *sysroot)
 {
     const char *name = NULL;
@@ -162,8 +162,8 @@ static bool is_over(const struct news *news, const struct event *entry)
 
     if (event && !event_stands(news->host, event))
         return !awaits_its_card(event);
-    /* A test alone reads no log, and so has no events. Another run may have found this one since.
-     */
+    /* A test alone reads no log, and so has no events. Another run may have found this
+     * one since. */
     return has_passed_since(news->host, entry) && was_found_before_run(news->host, entry);
 }
 

@@ -17,8 +17,8 @@
 /* remember.c: the file of this machine's record, or NULL if this run has none. */
 const char *find_record_path(const struct live *live);
 
-/* Returns the host with the remembered faults that still stand. A check also stores what it found.
- */
+/* Returns the host with the remembered faults that still stand. A check also stores what
+ * it found. */
 const struct host *remember_faults(const struct host *host, const struct live *live);
 
 /* Stores the faults of the log ahead of the tests, which a watchdog may kill with the whole run. */
@@ -32,8 +32,8 @@ const char *run_record_writer(record_writer *write, const struct live *live, con
  * print. */
 const char *record_repairs(struct live live, struct strvec targets, struct strvec *lines);
 
-/* settle.c: a copy of the host, in which each remembered fault is at its card's address, or lifted.
- */
+/* settle.c: a copy of the host, in which each remembered fault is at its card's address,
+ * or lifted. */
 struct host *settle_faults(const struct host *host);
 
 /* Where the fault's card is now. NULL if another card is in its place, or if it names none. */

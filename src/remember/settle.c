@@ -15,8 +15,6 @@
 #include "model/stages.h"
 #include "remember/remember.h"
 
-#define REPLACED "replaced"
-
 /* A MIG instance has a UUID of its own, and its faults are its card's. */
 static const char *physical_uuid(const struct gpu *gpu)
 {
@@ -57,7 +55,9 @@ const char *present_address(const struct host *host, const struct event *fault)
         return fault->address;
     if (address_of(host, fault->uuid))
         return address_of(host, fault->uuid);
-    return there || fault->displaced == 1 ? NULL : fault->address;
+    if (there || fault->displaced == 1)
+        return NULL;
+    return fault->address;
 }
 
 static bool is_on_the_bus(const struct host *host, const char *address)
@@ -110,7 +110,7 @@ bool has_passed_since(const struct host *host, const struct event *fault)
 
 bool awaits_its_card(const struct event *fault)
 {
-    return streq(fault->lifted, REPLACED) && is_lasting(fault);
+    return streq(fault->lifted, LIFTED_REPLACED) && is_lasting(fault);
 }
 
 static void settle(const struct host *host, struct event *fault)
@@ -118,14 +118,14 @@ static void settle(const struct host *host, struct event *fault)
     const char *address = present_address(host, fault);
 
     if (fault->address && !address) {
-        fault->lifted = REPLACED;
+        fault->lifted = LIFTED_REPLACED;
         return;
     }
     fault->address = address;
     if (restart_lifts(host, fault))
-        fault->lifted = "restarted";
+        fault->lifted = LIFTED_RESTARTED;
     else if (has_passed_since(host, fault))
-        fault->lifted = "passed";
+        fault->lifted = LIFTED_PASSED;
 }
 
 struct host *settle_faults(const struct host *host)

@@ -75,8 +75,8 @@ static bool is_about_a_program(const char *text)
     return false;
 }
 
-/* A record is LEVEL,SEQUENCE,MICROSECONDS,FLAGS;text. Returns the text, or NULL for another line.
- */
+/* A record is LEVEL,SEQUENCE,MICROSECONDS,FLAGS;text. Returns the text, or NULL for
+ * another line. */
 static const char *read_head(const char *record, struct position *position)
 {
     const char *semicolon = strchr(record, ';');

@@ -60,12 +60,12 @@ void kmsg_follow_recovery(struct kmsg *log, const struct kmsg_event *change, boo
 {
     /* The end of a drain of peer traffic says nothing of the card's other faults. */
     if (streq(change->detail, RECOVERED) && !was_draining_p2p)
-        mark_reset(log, change->address, "recovered");
+        mark_reset(log, change->address, LIFTED_RECOVERED);
     /* That drain itself counts only until the next change. */
     FOR_EACH_EVENT (event, &log->events)
         if (event->code == XID_RECOVERY && streq(event->detail, DRAIN_P2P) &&
             streq(event->address, change->address) && !event->is_of_earlier_boot)
-            event->lifted = "recovered";
+            event->lifted = LIFTED_RECOVERED;
 }
 
 /* Reading the module's UUIDs may block, so it is put off until a line needs them. */
@@ -107,7 +107,7 @@ void kmsg_apply_repair(struct kmsg *log, const char *target, bool is_from_record
         if (is_from_record && event->remembered)
             continue;
         if (repair_names(log, target, event))
-            event->lifted = or_else(event->lifted, "repaired");
+            event->lifted = or_else(event->lifted, LIFTED_REPAIRED);
     }
 }
 
@@ -125,7 +125,7 @@ static void read_reset(struct kmsg *log, const char *text)
 
     const struct kmsg_gpu *gpu = gpu_with_uuid(log, uuid);
     if (gpu)
-        mark_reset(log, gpu->address, "reset");
+        mark_reset(log, gpu->address, LIFTED_RESET);
 }
 
 static bool read_repair(struct kmsg *log, const char *target)
@@ -150,7 +150,7 @@ static bool read_enumeration(struct kmsg *log, const char *line)
         return false;
     if (strstr(text, "class 0x0300") || strstr(text, "class 0x0302"))
         kmsg_gpu_at(log, address);
-    mark_reset(log, address, "rescanned");
+    mark_reset(log, address, LIFTED_RESCANNED);
     return true;
 }
 
@@ -168,7 +168,7 @@ bool kmsg_read_lifting_line(struct kmsg *log, const char *line)
         return true;
     }
     if ((rest = after_device(line, "nvidia ", address)) && streq(rest, "reset done")) {
-        mark_reset(log, address, "reset");
+        mark_reset(log, address, LIFTED_RESET);
         return true;
     }
     if ((rest = after(line, "cuprobe: repaired ")))

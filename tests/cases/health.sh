@@ -117,7 +117,7 @@ test_since_leaves_out_old_faults_of_cards_that_work() {
     for duration in 2h 120m '2 hours' 1h60min 7200s 0.08d; do
         run 0 --sysroot root --health --since "$duration"
     done
-    shows 'note log 0000:01:06.0 Xid 48'
+    shows 'note log 0000:01:06.0 not repaired, but --since leaves it out: Xid 48'
     for mistake in 7200 2x h -1h 0s; do
         run 2 --sysroot root --health --since="$mistake"
         has err "'$mistake'"
@@ -226,4 +226,13 @@ test_a_saved_failure_stands_once() {
         same "$(grep -c gpu-lost err)" 1
         cause gpu-lost
     done
+}
+
+test_a_saved_requirement_is_not_hidden_by_one_that_fails_now() {
+    node 2
+    snap n1 -r warp_size=1 -r device_count=9
+    run 1 --from n1.snap -r warp_size=1
+    has err 'device_count=9'
+    health 0 -d 0
+    shows 'CUDA has 2 of 2'
 }

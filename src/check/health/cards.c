@@ -27,9 +27,10 @@ struct result *check_card_count(const struct health *health)
             return NULL;
         if (state->status == CARD_UNEXPLAINED)
             outcome = OUTCOME_NOTE;
-        if (card_gpu(health->host, state->card))
-            listed++;
     }
+    for (size_t i = 0; i < health->verdict->cards.count; i++)
+        if (card_gpu(health->host, health->verdict->cards.at[i].card))
+            listed++;
     return result_new(outcome, "CUDA has %zu of %zu", listed, health->verdict->cards.count);
 }
 

@@ -22,7 +22,7 @@ static void set_subject(struct result *result, const struct health *health, enum
     if (scope == SCOPE_GPU)
         about_gpu(result, health->subject->gpu);
     if (scope == SCOPE_CARD)
-        set_subject_address(result, health->state->card->address);
+        about_card(result, "GPU", health->state->card->address);
 }
 
 static struct result *run_checks(const struct health *health, enum scope scope)

@@ -88,7 +88,7 @@ static const char *what_lifted(const struct event *event)
 {
     if (event->reloaded == 1)
         return "the module was loaded";
-    if (!event->lifted || streq(event->lifted, "recovered"))
+    if (!event->lifted || streq(event->lifted, LIFTED_RECOVERED))
         return "the GPU recovered";
     return arena_printf("the GPU was %s", event->lifted);
 }
@@ -116,7 +116,7 @@ struct result *check_card_log(const struct health *health)
 {
     const struct card_state *state = health->state;
     const struct event *fault = gravest_fault(health->host, state->card);
-    const struct event *xid = find_latest(health->host, state->card, EVENT_xid);
+    const struct event *xid = find_even_if_lifted(health->host, state->card, EVENT_xid);
 
     if (state->status == CARD_FAULTY)
         return standing_fault(health);
