@@ -39,7 +39,7 @@ static struct result *why_down(const struct verdict *verdict, const struct check
     if (cuda == CUDA_FAILS) {
         struct result *failure = diagnose(host, verdict->cards);
 
-        if (checks->arch_style)
+        if (checks->cards_would_do)
             offer_cards(failure, host, checks->arch_style);
         return failure;
     }

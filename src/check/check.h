@@ -18,6 +18,7 @@ struct checks {
     struct fields named;    /* these must be available */
     struct strvec expected; /* hosts that must have answered */
     const char *arch_style; /* the argument of --arch, for a fix that repeats it */
+    bool cards_would_do;    /* the question has an answer under --cards too */
     bool shows_cores;
     bool warns_of_log;  /* of its faults on cards that still answer */
     bool ignores_saved; /* the checks that a snapshot was taken with */

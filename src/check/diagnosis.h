@@ -17,7 +17,7 @@ struct result *diagnose_context(const struct subject *subject);
 /* Returns a warning if programs that open libcuda.so get the toolkit's stub, or NULL. */
 struct result *warn_of_stub(const struct host *host);
 
-/* Adds --cards to the fix of a failure of --arch, if the PCI bus can answer in place of CUDA. */
+/* Adds --cards to the fix, if the PCI bus can answer for CUDA. The style is NULL for --can-run. */
 void offer_cards(struct result *failure, const struct host *host, const char *arch_style);
 
 #endif

@@ -128,7 +128,11 @@ static const char *read_argument(enum flag flag, const char *text, struct plan *
         return read_format(text, plan);
     case FLAG_JSON:
         return read_format("json", plan);
+    case FLAG_CAN_RUN:
+        plan->checks.cards_would_do = true;
+        return NULL;
     case FLAG_ARCH:
+        plan->checks.cards_would_do = true;
         plan->checks.arch_style = text;
         return arch_choice_parse(text, &plan->arch);
     case FLAG_TIMEOUT:

@@ -464,6 +464,8 @@ test_arch_without_cuda_offers_the_cards() {
         cause no-libcuda "cuprobe --cards --arch $style"
         run 0 --sysroot root --cards --arch $style
     done
+    run 3 --sysroot root --can-run cuprobe
+    cause no-libcuda 'add --cards' --for
     run 3 --sysroot root
     lacks err --cards
     put "$(card 0)/device" 0xfff0

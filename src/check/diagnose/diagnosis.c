@@ -171,7 +171,11 @@ void offer_cards(struct result *failure, const struct host *host, const char *ar
     for (size_t i = 0; i < cards.count; i++)
         if (!subject_capability(&cards.at[i]).major)
             return;
-    failure->fix = arena_printf("%s\nA build needs no CUDA. This reads the GPUs from the PCI bus:\n"
-                                " cuprobe --cards --arch %s",
-                                failure->fix, arch_style);
+
+    const char *offer = "To judge without CUDA, add --cards, or name a GPU with --for.";
+    if (arch_style)
+        offer = arena_printf("A build needs no CUDA. This reads the GPUs from the PCI bus:\n"
+                             " cuprobe --cards --arch %s",
+                             arch_style);
+    failure->fix = arena_printf("%s\n%s", failure->fix, offer);
 }
