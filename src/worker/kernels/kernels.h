@@ -53,13 +53,13 @@ struct kernel {
     int first, last;  /* capabilities, as 10 * major + minor */
     int version;      /* of the oldest PTX that has it, likewise */
     bool is_specific; /* its target is one such as sm_90a */
+    bool has_slice;   /* it uses its slice of the scratch */
     const char *ptx;
     void (*answer)(struct block *block, const struct kernel *kernel); /* a round, on the host */
     struct masks exact; /* operands for which the host knows every result */
     struct masks close; /* operands so close in size that all their bits affect a result */
     struct mma mma;
     enum storage storage;
-    bool has_slice;   /* of the scratch */
     int accumulators; /* of a thread of the burn, and 0 for a unit */
 };
 
