@@ -153,12 +153,13 @@ void read_constants(struct reader *reader, struct span constants)
 {
     struct binary *binary = reader->binary;
     struct strvec names = {0};
+    const char *soname = or_else(binary->soname, "");
     bool has_runtime = needs_library(binary, "libcudart");
 
     read_compiler(reader, constants);
-    if (binary->set_count && !is_seldom_used_library(or_else(binary->soname, ""))) {
+    if (binary->set_count && !is_seldom_used_library(soname)) {
         names = find_library_names(reader, constants);
-        if (!has_runtime && !has_runtime_name(names))
+        if (!has_runtime && !has_runtime_name(names) && !is_cuda_library(soname))
             infer_library_names(reader, constants, &names);
     }
     if (!has_runtime && (reader->wants_versions || has_runtime_name(names))) {

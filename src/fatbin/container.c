@@ -196,8 +196,28 @@ void add_bare_cubin(struct reader *reader)
                   PLACE_FATBIN);
 }
 
+static bool has_cubin_with_code(const struct container *container)
+{
+    for (size_t i = 0; i < container->count; i++)
+        if (container->targets[i].code == CODE_CUBIN && has_code(container, i))
+            return true;
+    return false;
+}
+
 /* Which payloads are read thoroughly. */
 enum depth { DEPTH_NONE, DEPTH_CUBINS, DEPTH_ALL };
+
+static bool deserves_thorough_read(const struct reader *reader, const struct payload *payload,
+                                   enum depth depth, const struct container *so_far)
+{
+    enum { SLOW_TO_UNPACK = 16 << 10 };
+
+    if (depth == DEPTH_NONE || payload->target.code != CODE_CUBIN)
+        return depth == DEPTH_ALL;
+    /* The cubins of a container come from one source file, so one that has kernels tells enough. */
+    return reader->wants_versions || payload->unpacked_size < SLOW_TO_UNPACK ||
+           !has_cubin_with_code(so_far);
+}
 
 /* Moves the entries past all that are valid. */
 static bool read_entries(struct reader *reader, struct span *entries, enum depth depth,
@@ -210,18 +230,10 @@ static bool read_entries(struct reader *reader, struct span *entries, enum depth
         if (!read_entry(reader, entries, &payload))
             return false;
 
-        enum depth needed = payload.target.code == CODE_CUBIN ? DEPTH_CUBINS : DEPTH_ALL;
-        remember(container, &payload, read_payload(reader, &payload, depth >= needed));
+        bool is_thorough = deserves_thorough_read(reader, &payload, depth, container);
+        remember(container, &payload, read_payload(reader, &payload, is_thorough));
     }
     return true;
-}
-
-static bool has_cubin_with_code(const struct container *container)
-{
-    for (size_t i = 0; i < container->count; i++)
-        if (container->targets[i].code == CODE_CUBIN && has_code(container, i))
-            return true;
-    return false;
 }
 
 /* PTX may have megabytes of data before its first kernel, so the cubins are asked first. */

@@ -7,7 +7,23 @@
 
 enum { MACHINE_CUDA = 190 };
 
-static void read_sections(struct reader *reader, const struct elf *elf)
+static bool has_no_gpu_code(const char *section)
+{
+    return starts_with(section, ".debug") || starts_with(section, ".eh_frame") ||
+           starts_with(section, ".gcc_except");
+}
+
+static enum place place_of(const struct elf *elf, const char *section)
+{
+    if (streq(section, ".nv_fatbin"))
+        return PLACE_FATBIN;
+    if (streq(section, "__nv_relfatbin"))
+        return elf->header.e_type == ET_REL ? PLACE_FATBIN : PLACE_LINK_INPUT;
+    return PLACE_DATA;
+}
+
+/* Reads either the sections that are made for containers, or the others. Returns .rodata. */
+static struct span read_sections(struct reader *reader, const struct elf *elf, bool of_pool)
 {
     struct span constants = {0};
     uint64_t total = 0;
@@ -20,26 +36,19 @@ static void read_sections(struct reader *reader, const struct elf *elf)
         if (!read_section(reader, elf, index, &section, &content) ||
             (total += content.size) > elf->file.size) {
             malformed(reader, "its sections do not fit in it");
-            return;
+            break;
         }
-
         if (section.sh_type != SHT_PROGBITS || section.sh_flags & SHF_EXECINSTR)
             continue;
 
         struct name name = read_name(reader, elf->names, section.sh_name);
+        enum place place = place_of(elf, name.text);
         if (streq(name.text, ".rodata"))
             constants = content;
-        if (streq(name.text, ".nv_fatbin"))
-            read_containers(reader, content, PLACE_FATBIN);
-        else if (streq(name.text, "__nv_relfatbin"))
-            read_containers(reader, content,
-                            elf->header.e_type == ET_REL ? PLACE_FATBIN : PLACE_LINK_INPUT);
-        else if (!starts_with(name.text, ".debug") && !starts_with(name.text, ".eh_frame") &&
-                 !starts_with(name.text, ".gcc_except"))
-            read_containers(reader, content, PLACE_DATA);
+        if ((place == PLACE_DATA) == of_pool && !has_no_gpu_code(name.text))
+            read_containers(reader, content, place);
     }
-    if (reader->binary->machine)
-        read_constants(reader, constants);
+    return constants;
 }
 
 void read_elf(struct reader *reader, struct span file)
@@ -60,11 +69,16 @@ void read_elf(struct reader *reader, struct span file)
     }
     if (is_native(&elf.header) && !file.start && elf.header.e_type != ET_REL)
         read_segments(reader, &elf);
+
+    struct span constants = file;
     if (elf.section_count) {
-        read_sections(reader, &elf);
-        return;
+        constants = read_sections(reader, &elf, false);
+        /* A pool may be hundreds of MB, and decides only in a file that has no other kernels. */
+        if (!reader->may_skip_pool || !reader->binary->set_count)
+            read_sections(reader, &elf, true);
+    } else {
+        read_containers(reader, file, PLACE_DATA);
     }
-    read_containers(reader, file, PLACE_DATA);
     if (reader->binary->machine)
-        read_constants(reader, file);
+        read_constants(reader, constants);
 }

@@ -71,7 +71,8 @@ struct file *file_of(const struct search *search, const struct binary *binary)
     return map_get(&search->binaries, &binary, sizeof binary);
 }
 
-struct file *read_file(struct search *search, const char *path, const struct stat *info)
+struct file *read_file(struct search *search, const char *path, const struct stat *info,
+                       bool is_only_needed)
 {
     void **slot = inode_slot(&search->files, info);
 
@@ -81,6 +82,7 @@ struct file *read_file(struct search *search, const char *path, const struct sta
     struct file *file = *slot = NEW(struct file, 1);
     struct reader reader = open_reader(search, path, file);
 
+    reader.may_skip_pool = is_only_needed && search->options->only_verdicts;
     file->size = (uint64_t)info->st_size;
     file->was_read = !reader.error;
     if (file->was_read)

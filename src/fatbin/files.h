@@ -39,7 +39,8 @@ bool has_time(struct search *search, const char *path);
 bool is_ignored(const struct search *search, const char *path);
 void **inode_slot(struct map *map, const struct stat *info);
 
-struct file *read_file(struct search *search, const char *path, const struct stat *info);
+struct file *read_file(struct search *search, const char *path, const struct stat *info,
+                       bool is_only_needed);
 struct file *file_of(const struct search *search, const struct binary *binary);
 
 /* The reader has an error if the file cannot be opened. */

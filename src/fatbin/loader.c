@@ -35,7 +35,7 @@ static bool try_path(struct load *load, const char *path)
         return true;
     }
 
-    struct file *file = read_file(load->search, path, &info);
+    struct file *file = read_file(load->search, path, &info, true);
     if (file->was_read && file->error) {
         report_file(load->search, file, path);
         load->next.name = NULL;

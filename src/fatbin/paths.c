@@ -105,7 +105,7 @@ static void adopt_file(struct search *search, const struct file *file, struct pa
 static void visit_file(struct search *search, const char *path, const struct stat *info,
                        const struct surroundings *above)
 {
-    struct file *file = read_file(search, path, info);
+    struct file *file = read_file(search, path, info, false);
     bool is_named = !above->folders.named;
 
     if (file->visited_for == search->argument) {

@@ -8,7 +8,8 @@ struct search_options {
     struct strvec paths, ignored;
     const char *output; /* or NULL */
     int64_t deadline;
-    bool wants_versions; /* also those that take long to find */
+    bool wants_versions;                /* also those that take long to find */
+    bool only_verdicts;                 /* the containers of needed libraries need not be counted */
     void (*progress)(const char *text); /* may be NULL; gets NULL at the end */
 };
 

@@ -19,27 +19,57 @@ bool malformed(struct reader *reader, const char *why)
     return false;
 }
 
-static bool copy_from_window(const struct finder *finder, struct span span, void *to)
+/* Copies the part of the file, if it lies within what the buffer holds. */
+static bool copy_from(const char *buffer, struct span held, struct span part, void *to)
 {
-    struct span window = {finder->span.start + finder->start, finder->end - finder->start};
+    if (part.start < held.start || !span_within(held, part.start - held.start, part.size, &part))
+        return false;
+    memcpy(to, buffer + (part.start - held.start), part.size);
+    return true;
+}
 
-    return span.start >= window.start &&
-           span_within(window, span.start - window.start, span.size, &span) &&
-           memcpy(to, finder->window + (span.start - window.start), span.size);
+static bool copy_from_memory(const struct reader *reader, struct span part, void *to)
+{
+    const struct finder *finder = reader->finder;
+
+    if (copy_from(reader->ahead, (struct span){reader->ahead_start, reader->ahead_size}, part, to))
+        return true;
+    return finder &&
+           copy_from(finder->window,
+                     (struct span){finder->span.start + finder->start, finder->end - finder->start},
+                     part, to);
+}
+
+/* Headers are small and lie near each other, so a small read also takes what is around it. */
+static void read_around(struct reader *reader, struct span part)
+{
+    uint64_t start = part.start - MIN(part.start, sizeof reader->ahead / 4);
+    ssize_t got = pread(reader->fd, reader->ahead, sizeof reader->ahead, (off_t)start);
+
+    reader->ahead_start = start;
+    reader->ahead_size = got < 0 ? 0 : (uint64_t)got;
 }
 
 bool read_at(struct reader *reader, struct span span, uint64_t offset, void *to, size_t size)
 {
-    if (!reader->error && now_ms() >= reader->deadline) {
+    struct span part;
+
+    if (reader->error || !span_within(span, offset, size, &part))
+        return false;
+    if (copy_from_memory(reader, part, to))
+        return true;
+    if (now_ms() >= reader->deadline) {
         reader->timed_out = true;
         reader->error = "the deadline has passed";
-    }
-    if (reader->error || !span_within(span, offset, size, &span))
         return false;
-    if (reader->finder && copy_from_window(reader->finder, span, to))
-        return true;
+    }
+    if (size <= sizeof reader->ahead / 2) {
+        read_around(reader, part);
+        if (copy_from_memory(reader, part, to))
+            return true;
+    }
 
-    ssize_t got = pread(reader->fd, to, size, (off_t)span.start);
+    ssize_t got = pread(reader->fd, to, size, (off_t)part.start);
     if (got < 0)
         reader->error = strerror(errno);
     return got == (ssize_t)size || malformed(reader, "it became shorter while it was read");

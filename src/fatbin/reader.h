@@ -9,11 +9,14 @@ struct reader {
     int fd;
     int64_t deadline;
     bool wants_versions; /* those that take long to find: of a static runtime, and of new cubins */
+    bool may_skip_pool;  /* nobody will see how many containers the file has */
     const char *error;   /* the first; after it, nothing more is read */
     bool timed_out;
     int noted_toolkit;           /* the major of CUDA in the note of its first cubin that has one */
     const struct finder *finder; /* the last that has read; its window saves reading again */
     struct binary *binary;
+    uint64_t ahead_start, ahead_size; /* of what was read ahead */
+    char ahead[1024];
 };
 
 /* A part of the file. Every read is checked against the part that it belongs to. */

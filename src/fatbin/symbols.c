@@ -58,10 +58,13 @@ static const Elf64_Sym *next_symbol(struct reader *reader, struct tables *tables
 static const char *name_at(struct reader *reader, const struct tables *tables, uint64_t offset)
 {
     static char text[LONGEST_SYMBOL + 1];
-    size_t size = 0;
+    struct name start = read_name(reader, tables->names, offset);
 
-    if (offset < tables->names.size)
-        size = (size_t)MIN(tables->names.size - offset, LONGEST_SYMBOL);
+    /* Most are short. */
+    if (strlen(start.text) < LONGEST_NAME)
+        return memcpy(text, start.text, sizeof start.text);
+
+    size_t size = (size_t)MIN(tables->names.size - offset, LONGEST_SYMBOL);
     text[read_at(reader, tables->names, offset, text, size) ? size : 0] = '\0';
     return text;
 }

@@ -284,3 +284,16 @@ END
     library k.so sm_90 libtool.so libcupti.so.77 -Wl,-rpath,.
     run 0 --can-run k.so --strict
 }
+
+test_the_pool_of_a_needed_library() {
+    needs jq
+    object pool.o .ldata sm_80 sm_80
+    library libk.so '' pool.o
+    program p libk.so -Wl,-rpath,.
+    run 1 --can-run p
+    cause no-kernel-image
+    library libk.so sm_90 pool.o
+    run 0 --can-run p
+    run 0 --can-run p --json
+    json_is '.files[1].gpus[0] | [.containers, .running_containers]' '[3,1]'
+}

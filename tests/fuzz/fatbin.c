@@ -12,7 +12,8 @@ static void fuzz(const char *text, size_t size)
     struct reader reader = {.path = size % 2 ? "ptxas" : "file",
                             .fd = memfd_create("file", 0),
                             .deadline = NEVER,
-                            .wants_versions = true,
+                            .wants_versions = size % 7,
+                            .may_skip_pool = size % 11 == 0,
                             .binary = &binary};
 
     require(write(reader.fd, text, size) == (ssize_t)size);
