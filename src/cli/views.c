@@ -184,6 +184,7 @@ static void prepare_fits(const struct plan *plan, struct verdicts *verdicts,
     search.deadline = plan->input_deadline;
     search.progress = plan->live.progress;
     search.wants_versions = toolkit_matters(fits);
+    search.only_verdicts = plan->format->for_people;
 
     struct binaries binaries = read_binaries(&search);
     if (binaries.replaced)
