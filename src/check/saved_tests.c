@@ -95,6 +95,15 @@ static const char *flags_for_tests(const struct checks *checks)
     return flags.count ? strvec_join(flags, " ") : "--test";
 }
 
+static bool holds_any_test(const struct fleet *fleet)
+{
+    for (size_t i = 0; i < fleet->count; i++)
+        for (size_t j = 0; j < fleet->hosts[i]->gpu_count; j++)
+            if (stage_was_asked(fleet->hosts[i]->gpus[j], STAGE_TEST))
+                return true;
+    return false;
+}
+
 const char *why_input_lacks_tests(const struct fleet *fleet, const struct checks *checks)
 {
     struct saved_checks saved = {0};
@@ -104,7 +113,8 @@ const char *why_input_lacks_tests(const struct fleet *fleet, const struct checks
     for (size_t i = 0; i < fleet->count; i++)
         if (has_an_answer(fleet->hosts[i], &checks->stages, &saved))
             return NULL;
-    return arena_printf("the snapshot lacks this test or holds a shorter one, and tests cannot run "
-                        "on a file; take the snapshot with %s",
-                        flags_for_tests(checks));
+    return arena_printf(
+        "the snapshot %s, and tests cannot run on a file; take the snapshot with %s",
+        holds_any_test(fleet) ? "lacks this test or holds a shorter one" : "holds no test",
+        flags_for_tests(checks));
 }

@@ -207,6 +207,7 @@ void write_help(const struct output_context *output)
     fputs("cuprobe                             the deviceQuery report, or why CUDA fails\n"
           "cuprobe -a multiprocessor_count     one value, for a script\n"
           "cuprobe -r 'total_memory>=75GiB'    a requirement, as an exit status\n"
+          "cuprobe --health                    whether this machine's GPUs are sound\n"
           "pdsh -w 'gpu[01-64]' cuprobe --snapshot | cuprobe --from - --compare\n",
           out);
 

@@ -126,6 +126,11 @@ test_a_snapshot_that_holds_no_test_says_so() {
     run 0 --from plain.snap --health
     shows 'not run: the snapshot holds no test; take it with --health --snapshot'
     lacks out 'cannot tell'
+    run 2 --from plain.snap --test
+    has err 'the snapshot holds no test'
+    snap tested --test
+    run 2 --from tested.snap --measure
+    has err 'the snapshot lacks this test'
     holder python
     snap busy --health
     run 0 --from busy.snap --health
