@@ -14,7 +14,7 @@ cuprobe ($VERSION) unstable; urgency=medium
 
  -- $MAINTAINER  $(date -u -R -d "@$SOURCE_DATE_EPOCH")
 END
-gzip -9n "$share"/man/*/* "$share"/doc/cuprobe/*
+gzip -9nr "$share/man" "$share/doc"
 
 cat > "$share/lintian/overrides/cuprobe" <<END
 # The project has no licence yet.

@@ -9,8 +9,15 @@ if [ "$(id -u)" -eq 0 ]; then
 else
     prefix=${1:-$HOME/.local}
 fi
+
+usage() {
+    sed -n '2,4s/^# //p' "$0" >&2
+    exit 2
+}
+
+[ $# -le 1 ] || [ $# -eq 3 ] || usage
 case $prefix in
--*) sed -n '2,4s/^# //p' "$0" >&2 && exit 2 ;;
+-*) usage ;;
 /*) ;;
 *) prefix=$PWD/$prefix ;;
 esac
@@ -36,5 +43,5 @@ else
     find bin lib share -type f | while read -r file; do
         install_file "$file" "$file"
     done
-    echo "Installed $prefix/bin/cuprobe"
+    echo "Installed ${DESTDIR:-}$prefix/bin/cuprobe"
 fi

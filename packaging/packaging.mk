@@ -3,7 +3,7 @@
 .PHONY: install uninstall dist deb rpm
 
 MANUALS := $(sort $(notdir $(wildcard man/*.[157])))
-DOCUMENTS := README.md CHANGELOG.md
+DOCUMENTS := README.md CHANGELOG.md $(sort $(wildcard docs/*.md))
 UNITS := cuprobe.service cuprobe.timer
 # Recipes are found by their kinds, so that an editor's backup is never installed.
 RECIPES := $(sort $(filter %.md %.yml %.yaml %.json %.sh %.nhc %.service %.timer %/Dockerfile, \

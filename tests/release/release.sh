@@ -30,7 +30,9 @@ is_installed() {
     for file in "$ROOT"/man/*.[157]; do
         gzip -cdf "$1$2/share/man/man${file##*.}/${file##*/}"* | same_files "$file" -
     done
-    gzip -cdf "$1$2/share/doc/cuprobe/CHANGELOG.md"* | same_files "$ROOT/CHANGELOG.md" -
+    for file in CHANGELOG.md docs/hardware.md; do
+        gzip -cdf "$1$2/share/doc/cuprobe/$file"* | same_files "$ROOT/$file" -
+    done
 }
 
 test_a_clone_builds_installs_and_uninstalls() {
@@ -111,7 +113,8 @@ tarball_installs() {
     runs_from "home-$1/.local/bin/cuprobe" "$1"
 
     expect 0 unshare -Ur env HOME="$PWD/roots-home" DESTDIR="$PWD/as-root-$1" "home-$1/cuprobe-$version/install.sh"
-    out_is 'Installed /usr/local/bin/cuprobe'
+    out_is "Installed $PWD/as-root-$1/usr/local/bin/cuprobe"
+    expect 2 "home-$1/cuprobe-$version/install.sh" one two
     is_installed "as-root-$1" /usr/local
 }
 
