@@ -143,6 +143,20 @@ static struct result *find_same(struct result *list, const struct result *wanted
     return NULL;
 }
 
+/* Plain --health only notes a busy GPU, and that note would repeat the snapshot's failure. */
+static void drop_busy_note(struct result **list, const struct result *busy)
+{
+    for (struct result **link = list; *link; link = &(*link)->next) {
+        const struct result *note = *link;
+
+        if (note->outcome == OUTCOME_NOTE && streq(note->check, busy->check) &&
+            streq(note->subject, busy->subject)) {
+            *link = note->next;
+            return;
+        }
+    }
+}
+
 /* A failure that the verdict already has, as a warning or as a failure, stands once. */
 static void add_failures(struct verdict *verdict, const struct result *list)
 {
@@ -151,6 +165,8 @@ static void add_failures(struct verdict *verdict, const struct result *list)
     for (const struct result *result = list; result; result = result->next) {
         if (result->outcome != OUTCOME_FAIL)
             continue;
+        if (result->status == STATUS_BUSY)
+            drop_busy_note(&verdict->results, result);
 
         struct result *same = find_same(verdict->results, result);
         if (same)

@@ -111,6 +111,15 @@ test_a_busy_gpu_is_not_called_failed() {
     shows 'busy gpu-busy, action none: busy' 'fail test-failed, action reset: broken'
 }
 
+test_a_saved_busy_gpu_has_one_line() {
+    node 2 'on cuCtxCreate_v2@1 fail 2'
+    holder python
+    snap busy --health --test
+    run 8 --from busy.snap --health
+    same "$(grep 'not tested' out | tr -s ' ' | cut -d ' ' -f 1-4)" 'busy test GPU 1'
+    lacks err 'note: '
+}
+
 test_a_line_of_health_names_its_gpu_once() {
     node 3 'count 2' 'on cuCtxCreate_v2@0 fail 214'
     xid 60 1 48
