@@ -15,6 +15,7 @@ struct search {
     struct map binaries;       /* from each binary to its file */
     struct map files;          /* by device and inode */
     struct map folders;        /* that were searched, likewise */
+    struct map imported;       /* for the name of a package, the last interpreter that has one */
     struct map indexes; /* for a folder, from the name of each library under it to its path */
 
     size_t member_count;

@@ -53,6 +53,20 @@ static bool is_defined(struct search *search, const struct program *program, con
     return false;
 }
 
+/* What the library lacks of the import, or NULL. */
+static const char *find_lack(struct search *search, const struct program *program,
+                             const struct member *library, const struct import *import)
+{
+    const struct map *exports = with_symbols(search, library, true)->exports;
+
+    if (!may_define(search, library, import->symbol) &&
+        !is_defined(search, program, import->symbol))
+        return import->symbol;
+    if (exports && import->version && !has_version(exports, import->version))
+        return arena_printf("%s@%s", import->symbol, import->version);
+    return NULL;
+}
+
 static bool needs_cuda_library(const struct binary *file)
 {
     for (size_t i = 0; i < file->needed.count; i++)
@@ -71,15 +85,13 @@ void find_lacking_symbols(struct search *search, struct member *members, size_t 
 
         struct imports imports = with_symbols(search, importer, false)->imports;
         for (size_t i = 0; i < imports.count; i++) {
-            const char *symbol = imports.at[i].symbol;
             struct member *library = find_member(members, count, imports.at[i].library);
 
             if (!library || !library->file || library->lacking_symbol)
                 continue;
-            if (may_define(search, library, symbol) || is_defined(search, &program, symbol))
-                continue;
-            library->lacking_symbol = symbol;
-            library->importer = importer;
+            library->lacking_symbol = find_lack(search, &program, library, &imports.at[i]);
+            if (library->lacking_symbol)
+                library->importer = importer;
         }
     }
 }

@@ -57,7 +57,9 @@ static const char *cpu_name(const struct load *load)
 {
     int machine = load->members->file->machine;
 
-    return machine == EM_AARCH64 ? "aarch64" : machine == EM_PPC64 ? "powerpc64le" : "x86_64";
+    if (machine == EM_AARCH64)
+        return "aarch64";
+    return machine == EM_PPC64 ? "powerpc64le" : "x86_64";
 }
 
 static bool skip_variable(const char **at, const char *name)
@@ -72,38 +74,60 @@ static bool skip_variable(const char **at, const char *name)
     return true;
 }
 
+/* The value of the variable that the text starts with, which is skipped; or NULL. */
+static const char *take_variable(const struct load *load, const char **at, const char *origin,
+                                 const char *lib)
+{
+    if (skip_variable(at, "ORIGIN"))
+        return origin;
+    if (skip_variable(at, "PLATFORM"))
+        return cpu_name(load);
+    return skip_variable(at, "LIB") ? lib : NULL;
+}
+
+/* An entry of a list of folders, and what $ORIGIN means in it. */
+struct folder_entry {
+    const char *text;
+    size_t length;
+    const char *origin;
+};
+
+/* A path that is too long leads nowhere. */
+static bool try_expanded(struct load *load, struct folder_entry entry, const char *lib,
+                         const char *name)
+{
+    char path[PATH_MAX];
+    size_t used = 0;
+
+    for (const char *at = entry.text; at < entry.text + entry.length;) {
+        const char *value = *at == '$' ? take_variable(load, &at, entry.origin, lib) : NULL;
+
+        if (value)
+            used += (size_t)snprintf(path + used, sizeof path - used, "%s", value);
+        else
+            path[used++] = *at++;
+        if (used >= sizeof path)
+            return false;
+    }
+
+    /* An empty entry is the current folder. */
+    bool needs_slash = used && *name && path[used - 1] != '/';
+    used += (size_t)snprintf(path + used, sizeof path - used, "%s%s", needs_slash ? "/" : "", name);
+    return used < sizeof path && try_path(load, path);
+}
+
 /* What $LIB means depends on the distribution, so each meaning is tried. */
-static bool try_entry(struct load *load, const char *entry, size_t length, const char *origin,
+static bool try_entry(struct load *load, const char *text, size_t length, const char *origin,
                       const char *name)
 {
-    char path[PATH_MAX], debian[48];
-    const char *const libs[] = {debian, "lib64", "lib"};
+    const struct folder_entry entry = {text, length, origin};
+    char debian[48];
 
+    if (!memmem(text, length, "LIB", strlen("LIB")))
+        return try_expanded(load, entry, "", name);
     snprintf(debian, sizeof debian, "lib/%s-linux-gnu", cpu_name(load));
-    for (size_t lib = 0, used, meanings = 1; lib < meanings; lib++) {
-        used = 0;
-        for (const char *at = entry; at < entry + length && used < sizeof path;) {
-            const char *value = *at != '$'                       ? NULL
-                                : skip_variable(&at, "ORIGIN")   ? origin
-                                : skip_variable(&at, "PLATFORM") ? cpu_name(load)
-                                : skip_variable(&at, "LIB")      ? libs[lib]
-                                                                 : NULL;
-
-            meanings = value == libs[lib] ? COUNT(libs) : meanings;
-            if (value)
-                used += (size_t)snprintf(path + used, sizeof path - used, "%s", value);
-            else
-                path[used++] = *at++;
-        }
-        /* An empty entry is the current folder. */
-        if (used < sizeof path &&
-            (size_t)snprintf(path + used, sizeof path - used, "%s%s",
-                             used && *name && path[used - 1] != '/' ? "/" : "",
-                             name) < sizeof path - used &&
-            try_path(load, path))
-            return true;
-    }
-    return false;
+    return try_expanded(load, entry, debian, name) || try_expanded(load, entry, "lib64", name) ||
+           try_expanded(load, entry, "lib", name);
 }
 
 /* The folder of the file; for a program, after its links are resolved. */
@@ -119,27 +143,37 @@ static const char *origin_of(const struct member *member, bool resolved,
     return slash ? buffer : ".";
 }
 
+static bool try_each(struct load *load, const char *list, const char *separators,
+                     const char *origin)
+{
+    for (const char *at = list;; at++) {
+        size_t length = strcspn(at, separators);
+
+        if (try_entry(load, at, length, origin, load->next.name))
+            return true;
+        at += length;
+        if (!*at)
+            return false;
+    }
+}
+
 static bool try_list(struct load *load, const char *list, const char *separators,
                      const struct member *owner)
 {
     char buffer[PATH_MAX];
     bool is_program = !owner->needed_by && owner->file->is_program;
 
-    /* In a folder, the library may be one that is loaded by its real name and not by this link. */
-    for (int resolved = is_program;
-         list && *list &&
-         resolved <= (is_program || load->folders.named || load->folders.site_packages);
-         resolved++) {
-        const char *origin = strchr(list, '$') ? origin_of(owner, resolved, buffer) : "";
+    if (!list || !*list)
+        return false;
+    if (!strchr(list, '$'))
+        return try_each(load, list, separators, "");
+    if (try_each(load, list, separators, origin_of(owner, is_program, buffer)))
+        return true;
 
-        for (const char *at = list;; at += strcspn(at, separators) + 1) {
-            if (try_entry(load, at, strcspn(at, separators), origin, load->next.name))
-                return true;
-            if (!at[strcspn(at, separators)])
-                break;
-        }
-    }
-    return false;
+    /* In a folder, the library may be one that is loaded by its real name and not by this link. */
+    bool is_in_folder = load->folders.named || load->folders.site_packages;
+    return is_in_folder && !is_program &&
+           try_each(load, list, separators, origin_of(owner, true, buffer));
 }
 
 static bool try_system(struct load *load)

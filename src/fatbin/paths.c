@@ -156,7 +156,24 @@ static bool is_skipped(const struct search *search, const char *folder)
 {
     if (search->argument->kind == PATH_OF_INTERPRETER && holds_other_environments(folder))
         return true;
+    /* pip renames torch to ~orch while it replaces it, and may leave that behind. */
+    if (*base_name(folder) == '~' && is_site_packages(folder_of(folder)))
+        return true;
     return links_to_a_neighbour(folder);
+}
+
+/* Of the packages with one name, an interpreter imports only the first that it finds. */
+static bool is_shadowed(struct search *search, struct package package, bool is_named)
+{
+    if (search->argument->kind != PATH_OF_INTERPRETER)
+        return false;
+    if (!is_named && !is_site_packages(folder_of(package.folder)))
+        return false;
+
+    void **imported_by = map_slot(&search->imported, package.name, strlen(package.name));
+    bool was_found = *imported_by == search->argument;
+    *imported_by = search->argument;
+    return was_found;
 }
 
 static void visit_folder(struct search *search, const char *path, const struct stat *info,
@@ -177,8 +194,11 @@ static void visit_folder(struct search *search, const char *path, const struct s
 
     bool has_last_slash = !*base_name(path) && path[1];
     enter_folder(&above, has_last_slash ? folder_of(path) : path);
-    if (above.package.name && (is_named || !was_in_package))
+    if (above.package.name && (is_named || !was_in_package)) {
+        if (is_shadowed(search, above.package, is_named))
+            return;
         add_cpu_build(search, &above);
+    }
     for (size_t i = 0; i < paths.count; i++)
         visit(search, paths.at[i], above);
 }
@@ -193,7 +213,10 @@ static void visit(struct search *search, const char *path, struct surroundings a
     if (stat(path, &info) != 0) {
         bool leads_nowhere = errno == ENOENT || errno == ELOOP || errno == ENOTDIR;
 
-        if (is_named || !leads_nowhere)
+        if (is_named && errno == ENOENT && !strchr(path, '/') && has_pythons_name(path))
+            add_error(search, path,
+                      arena_printf("there is no such file here; name \"$(which %s)\"", path));
+        else if (is_named || !leads_nowhere)
             add_error(search, path, strerror(errno));
     } else if (S_ISDIR(info.st_mode)) {
         visit_folder(search, path, &info, above);
@@ -227,6 +250,9 @@ static void visit_argument(struct search *search, struct argument *argument)
     struct strvec environment = python_environment(argument->path);
 
     search->argument = argument;
+    argument->is_ignored = is_ignored(search, argument->path);
+    if (argument->is_ignored)
+        return;
     if (environment.count) {
         argument->kind = PATH_OF_INTERPRETER;
     } else if (is_folder(argument->path)) {

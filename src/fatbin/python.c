@@ -33,8 +33,7 @@ static const char *prefix_of(const char *path)
     return streq(base_name(folder), "bin") ? folder_of(folder) : joined(folder, "..");
 }
 
-/* python, python3 and python3.13t, but not python3-config. */
-static bool has_pythons_name(const char *path)
+bool has_pythons_name(const char *path)
 {
     const char *name = base_name(path);
 
@@ -65,14 +64,13 @@ static void add_packages(struct strvec *folders, const char *prefix, const char 
     }
 }
 
-/* The rest of /usr holds much that this Python never loads. */
-static void add_system_packages(struct strvec *folders, const char *prefix, const char *interpreter)
+/* pip install --user puts packages there, and Python looks there before its own. */
+static void add_users_packages(struct strvec *folders, const char *interpreter)
 {
-    if (getenv("HOME"))
-        add_packages(folders, joined(getenv("HOME"), ".local"), interpreter);
-    if (streq(prefix, "/usr"))
-        add_packages(folders, "/usr/local", interpreter);
-    add_packages(folders, prefix, interpreter);
+    const char *home = getenv("HOME");
+
+    if (home && !*or_else(getenv("PYTHONNOUSERSITE"), ""))
+        add_packages(folders, joined(home, ".local"), interpreter);
 }
 
 static void add_installation(struct strvec *folders, const char *path, const char *interpreter)
@@ -80,13 +78,34 @@ static void add_installation(struct strvec *folders, const char *path, const cha
     const char *prefix = prefix_of(interpreter);
     struct strvec packages = {0};
 
+    /* The rest of /usr holds much that the system's Python never loads. */
     if (streq(prefix, "/") || streq(prefix, "/usr") || streq(prefix, "/usr/local")) {
-        add_system_packages(folders, prefix, interpreter);
+        add_users_packages(folders, interpreter);
+        if (streq(prefix, "/usr"))
+            add_packages(folders, "/usr/local", interpreter);
+        add_packages(folders, prefix, interpreter);
         return;
     }
     add_packages(&packages, prefix, "python");
-    if (packages.count)
-        strvec_push(folders, streq(resolved(prefix_of(path)), prefix) ? prefix_of(path) : prefix);
+    if (!packages.count)
+        return;
+    add_users_packages(folders, interpreter);
+    strvec_push(folders, streq(resolved(prefix_of(path)), prefix) ? prefix_of(path) : prefix);
+}
+
+/* Only the packages count, since such a folder is often a whole checkout with old builds in it. */
+static struct strvec packages_in_pythonpath(void)
+{
+    struct strvec packages = {0};
+
+    for (char **folder = split(or_else(getenv("PYTHONPATH"), ""), ':'); *folder; folder++) {
+        struct strvec paths = list_folder(*folder);
+
+        for (size_t i = 0; i < paths.count; i++)
+            if (has_entry(paths.at[i], "__init__.py"))
+                strvec_push(&packages, paths.at[i]);
+    }
+    return packages;
 }
 
 /* As python -m venv --system-site-packages writes it. */
@@ -128,7 +147,13 @@ struct strvec python_environment(const char *path)
         strvec_push(&folders, venv);
     if (!folders.count || sees_system_packages(venv))
         add_installation(&folders, path, interpreter);
-    return folders;
+    if (!folders.count)
+        return folders;
+
+    struct strvec all = packages_in_pythonpath();
+    for (size_t i = 0; i < folders.count; i++)
+        strvec_push(&all, folders.at[i]);
+    return all;
 }
 
 bool holds_other_environments(const char *folder)

@@ -4,7 +4,10 @@
 
 #include "fatbin/files.h"
 
-/* The folders that an interpreter stands for. There are none for any other file. */
+/* python, python3 and python3.13t, but not python3-config. */
+bool has_pythons_name(const char *path);
+
+/* The folders that an interpreter stands for, in its order of search; none for another file. */
 struct strvec python_environment(const char *path);
 
 /* conda's first environment keeps the others, and its downloads, in folders of its own. */

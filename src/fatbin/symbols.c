@@ -4,6 +4,7 @@
  */
 #include "fatbin/symbols.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/arena.h"
@@ -15,7 +16,7 @@ enum { LONGEST_SYMBOL = 4096, MOST_VERSIONS = 1024, MOST_SYMBOLS = 1 << 22, SYMB
 struct tables {
     struct span symbols, names;
     struct span versions; /* an index for each symbol */
-    struct span needed_versions;
+    struct span needed_versions, defined_versions;
     Elf64_Sym read[SYMBOLS_A_READ];
 };
 
@@ -33,6 +34,8 @@ static bool find_tables(struct reader *reader, struct span file, struct tables *
             tables->versions = content;
         if (section.sh_type == SHT_GNU_verneed)
             tables->needed_versions = content;
+        if (section.sh_type == SHT_GNU_verdef)
+            tables->defined_versions = content;
         if (section.sh_type == SHT_DYNSYM &&
             read_section(reader, &elf, section.sh_link, &names, &tables->names))
             tables->symbols = content;
@@ -70,7 +73,7 @@ static const char *name_at(struct reader *reader, const struct tables *tables, u
 }
 
 static void note_versions(struct reader *reader, const struct tables *tables, uint64_t offset,
-                          const char *library, const char *libraries[static MOST_VERSIONS])
+                          const char *library, struct import needs[static MOST_VERSIONS])
 {
     Elf64_Vernaux version;
 
@@ -78,15 +81,17 @@ static void note_versions(struct reader *reader, const struct tables *tables, ui
         if (!read_at(reader, tables->needed_versions, offset, &version, sizeof version))
             return;
         if (version.vna_other < MOST_VERSIONS)
-            libraries[version.vna_other] = library;
+            needs[version.vna_other] =
+                (struct import){.library = library,
+                                .version = intern_text(name_at(reader, tables, version.vna_name))};
         if (!version.vna_next)
             return;
     }
 }
 
-/* For each index of a version, the library from which it is needed. */
+/* For each index of a version, its name and the library from which it is needed. */
 static void read_needed_versions(struct reader *reader, const struct tables *tables,
-                                 const char *libraries[static MOST_VERSIONS])
+                                 struct import needs[static MOST_VERSIONS])
 {
     Elf64_Verneed need;
     uint64_t offset = 0;
@@ -95,7 +100,7 @@ static void read_needed_versions(struct reader *reader, const struct tables *tab
         if (!read_at(reader, tables->needed_versions, offset, &need, sizeof need))
             return;
         note_versions(reader, tables, offset + need.vn_aux,
-                      arena_printf("%s", name_at(reader, tables, need.vn_file)), libraries);
+                      arena_printf("%s", name_at(reader, tables, need.vn_file)), needs);
         if (!need.vn_next)
             return;
     }
@@ -133,14 +138,14 @@ static const char *library_by_prefix(const struct binary *binary, const char *sy
 
 struct imports read_imports(struct reader *reader, struct span file)
 {
-    const char *libraries[MOST_VERSIONS] = {0};
+    struct import needs[MOST_VERSIONS] = {0};
     struct tables tables = {0};
     struct imports imports = {0};
     const Elf64_Sym *symbol;
 
     if (!find_tables(reader, file, &tables))
         return imports;
-    read_needed_versions(reader, &tables, libraries);
+    read_needed_versions(reader, &tables, needs);
     for (uint64_t index = 0; (symbol = next_symbol(reader, &tables, index)); index++) {
         Elf64_Versym version = 0;
 
@@ -148,17 +153,54 @@ struct imports read_imports(struct reader *reader, struct span file)
             continue;
         read_at(reader, tables.versions, index * sizeof version, &version, sizeof version);
 
-        const char *library = version < MOST_VERSIONS ? libraries[version] : NULL;
-        if (library && !is_cuda_library(library))
+        struct import import = version < MOST_VERSIONS ? needs[version] : (struct import){0};
+        if (import.library && !is_cuda_library(import.library))
             continue;
 
         const char *name = name_at(reader, &tables, symbol->st_name);
-        if (!library)
-            library = library_by_prefix(reader->binary, name);
-        if (library)
-            PUSH(imports.at, imports.count) = (struct import){intern_text(name), library};
+        if (!import.library)
+            import.library = library_by_prefix(reader->binary, name);
+        if (!import.library)
+            continue;
+        import.symbol = intern_text(name);
+        PUSH(imports.at, imports.count) = import;
     }
     return imports;
+}
+
+/* Among the exports, a version has this before its name, and this alone says that there are any. */
+#define VERSION_MARK "@"
+
+static void add_export(struct map *exports, const char *name)
+{
+    *map_slot(exports, name, strlen(name)) = exports;
+}
+
+static void read_defined_versions(struct reader *reader, const struct tables *tables,
+                                  struct map *exports)
+{
+    Elf64_Verdef version;
+    Elf64_Verdaux name;
+    uint64_t offset = 0;
+
+    for (int i = 0; i < MOST_VERSIONS; i++, offset += version.vd_next) {
+        if (!read_at(reader, tables->defined_versions, offset, &version, sizeof version) ||
+            !read_at(reader, tables->defined_versions, offset + version.vd_aux, &name, sizeof name))
+            return;
+        add_export(exports, VERSION_MARK);
+        add_export(exports,
+                   arena_printf(VERSION_MARK "%s", name_at(reader, tables, name.vda_name)));
+        if (!version.vd_next)
+            return;
+    }
+}
+
+bool has_version(const struct map *exports, const char *version)
+{
+    static char key[sizeof VERSION_MARK + LONGEST_SYMBOL];
+
+    snprintf(key, sizeof key, VERSION_MARK "%s", version);
+    return map_get(exports, key, strlen(key)) || !map_get(exports, key, strlen(VERSION_MARK));
 }
 
 struct map *read_exports(struct reader *reader, struct span file)
@@ -173,9 +215,8 @@ struct map *read_exports(struct reader *reader, struct span file)
     for (uint64_t index = 0; (symbol = next_symbol(reader, &tables, index)); index++) {
         if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) == STB_LOCAL)
             continue;
-
-        const char *name = name_at(reader, &tables, symbol->st_name);
-        *map_slot(exports, name, strlen(name)) = exports;
+        add_export(exports, name_at(reader, &tables, symbol->st_name));
     }
+    read_defined_versions(reader, &tables, exports);
     return reader->error ? NULL : exports;
 }

@@ -22,7 +22,7 @@ static const struct row {
 static const char brands[] = "nvidia,tesla,geforce,quadro,jetson,agx", series[] = "rtx,gtx,jetson",
                   details[] = "ti,super,laptop,mobile,gpu,maxq,generation,blackwell,server,"
                               "workstation,edition,pcie,sxm2,sxm3,sxm4,sxm5,sxm6,sxm,nvl,hbm2e,"
-                              "hbm2,hbm3e,hbm3,nx,d";
+                              "hbm2,hbm3e,hbm3,nx,with,design,d";
 
 static const char *plain_form(const char *text)
 {
@@ -42,14 +42,14 @@ static bool skip_one_of(const char **at, const char *words)
     return false;
 }
 
+/* As in "80GB", or in a virtual GPU's "24Q". */
 static bool skip_memory(const char **at)
 {
     const char *rest = *at;
     int64_t size;
 
-    if (*rest == '0' || !parse_digits(&rest, 10, &size) || !skip_prefix(&rest, "g"))
+    if (*rest == '0' || !parse_digits(&rest, 10, &size) || !skip_one_of(&rest, "gb,g,q,c"))
         return false;
-    skip_prefix(&rest, "b");
     *at = rest;
     return true;
 }
@@ -109,6 +109,9 @@ const char *suggest_model(const char *typed)
 
             /* "RTX 6000" is a part of several names, and is no typing mistake. */
             if (strlen(plain) > strlen("rtx") && strstr(known, plain))
+                suggest_last(&longer, *name);
+            /* A GTX 4090 is an RTX 4090. */
+            if (streq(without_series(plain), without_series(known)))
                 suggest_last(&longer, *name);
             /* H1000 is as near to P1000 as to H100, but people seldom get the letter wrong. */
             suggest(*known == *plain ? &of_series : &any, known, *name);

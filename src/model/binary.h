@@ -73,7 +73,7 @@ struct argument {
     const char *path;
     enum { PATH_OF_FILE, PATH_OF_FOLDER, PATH_OF_INTERPRETER } kind;
     const char *own_libraries; /* a program's folder beside its bin, such as lib/ollama; or NULL */
-    bool has_bad_files;
+    bool is_ignored, has_bad_files;
 };
 
 /* A Python package is the topmost folder that has an __init__.py. */

@@ -6,15 +6,23 @@
 
 /* A name has the first row that it starts with. A wheel may have put a hash after the stem. */
 static const struct library {
-    const char *stem;
+    const char *stem, *product;
     bool has_cudas_number; /* cuFFT and others count their own versions */
     bool is_optional;
 } libraries[] = {
-    {"libcudart", true, false},    {"libcublasLt", true, false},   {"libcublasmp", false, true},
-    {"libcublas", true, false},    {"libcufft", false, false},     {"libcurand", false, false},
-    {"libcusolver", false, false}, {"libcusparseLt", false, true}, {"libcusparse", false, false},
-    {"libnvrtc", true, false},     {"libnvJitLink", false, false}, {"libcudnn", false, true},
-    {"libnccl", false, true},
+    {"libcudart", "CUDA's runtime", true, false},
+    {"libcublasLt", "cuBLAS", true, false},
+    {"libcublasmp", "cuBLASMp", false, true},
+    {"libcublas", "cuBLAS", true, false},
+    {"libcufft", "cuFFT", false, false},
+    {"libcurand", "cuRAND", false, false},
+    {"libcusolver", "cuSOLVER", false, false},
+    {"libcusparseLt", "cuSPARSELt", false, true},
+    {"libcusparse", "cuSPARSE", false, false},
+    {"libnvrtc", "NVRTC", true, false},
+    {"libnvJitLink", "nvJitLink", false, false},
+    {"libcudnn", "cuDNN", false, true},
+    {"libnccl", "NCCL", false, true},
 };
 
 static struct library find_library(const char *name)
@@ -34,6 +42,11 @@ bool is_cuda_library(const char *name)
 bool is_runtime_library(const char *name)
 {
     return starts_with(base_name(name), "libcudart");
+}
+
+const char *product_name(const char *name)
+{
+    return find_library(name).product;
 }
 
 bool is_optional_library(const char *name)

@@ -8,6 +8,9 @@
 bool is_cuda_library(const char *name);
 bool is_runtime_library(const char *name);
 
+/* "cuDNN" for libcudnn_ops.so.9; NULL unless it is one of CUDA's. */
+const char *product_name(const char *name);
+
 /* Python packages bind to these in modules of their own, and can be imported without them. */
 bool is_optional_library(const char *name);
 

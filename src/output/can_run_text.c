@@ -232,7 +232,8 @@ static void write_folders(const struct output_context *output, size_t kind)
                 continue;
             add_line(&grid, lines.at[i]);
             counts[label]++;
-            files += lines.at[i]->files;
+            if (!lines.at[i]->speaker->is_cpu_build)
+                files += lines.at[i]->files;
         }
     add_kind(&title, output, output->fits->kinds[kind]);
     grid_write(output, &title);

@@ -321,6 +321,9 @@ Quadro RTX 6000|Quadro RTX 6000,7.5,
 RTX 6000 Ada Generation|RTX 6000 Ada,8.9,
 RTX_PRO_6000,driver=570|RTX PRO 6000,12.0,12.8
 L40S|L40S,8.9,
+NVIDIA A10-24Q|A10,8.6,
+RTX 2080 with Max-Q Design|RTX 2080,7.5,
+RTX 6000 Pro|RTX 6000 PRO,12.0,
 Jetson AGX Orin|Jetson Orin,8.7,
 END
     while IFS='|' read -r host reason; do
@@ -331,6 +334,8 @@ H1000|did you mean H100
 RTX 4009|RTX 4090
 RTX 6000|RTX 6000 Ada
 A100x|A100
+GTX 4090|did you mean RTX 4090?
+T4 driver=535|then a comma
 Radeon|give its compute capability
 12.0,cuda=12.2|needs driver 570 or later, for CUDA 12.8
 H100,driver=515|needs driver 520
@@ -397,6 +402,9 @@ test_it_never_passes_what_it_has_not_seen() {
     has err 'note: no GPU code was found in bin/plain'
     run 1 --can-run sound bin/plain --strict
     cause not-proved
+    run 0 --can-run sound bin/plain --strict --ignore '*/plain'
+    run 1 --can-run sound --ignore sound
+    cause not-proved --ignore
 }
 
 test_a_side_container_may_be_a_programs_own_kernels() {

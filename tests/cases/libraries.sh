@@ -237,6 +237,19 @@ libcudart.so.12 cudaMalloc __cudaLaunchKernel -g
 libnccl.so.77 ncclGetVersion ncclCommRegister -g
 END
 
+    # The library may have the symbol only under an older version.
+    exports_object both.o first
+    imports_object first.o first
+    for folder in old new; do
+        echo "$folder { global: *; };" > versions
+        library $folder/libcufft.so.77 '' both.o -Wl,--version-script=versions
+    done
+    library libk.so sm_90 first.o new/libcufft.so.77
+    agrees 0 new
+    expect 1 env LD_LIBRARY_PATH=old:. ./p
+    expect 1 env LD_LIBRARY_PATH=old:. ./cuprobe --can-run p --for 9.0
+    cause library-too-old first@new
+
     # The import may be weak, or another library may define it.
     printf '.weak ncclCommRegister\n.data\n.quad ncclCommRegister\n.section .note.GNU-stack,""\n' | cc -c -x assembler - -o weak.o
     library libk.so sm_90 weak.o new/libnccl.so.77

@@ -4,6 +4,9 @@
 
 # shellcheck source=tests/harness/binaries.sh
 . "$ROOT/tests/harness/binaries.sh"
+# An interpreter would also stand for the packages of whoever runs the tests.
+unset PYTHONPATH
+export PYTHONNOUSERSITE=1
 
 test_builds_of_one_thing_excuse_each_other() {
     package bits libbits_cuda118.so sm_80 libbits_cuda124.so sm_90
@@ -100,6 +103,46 @@ test_an_interpreter_stands_for_its_environment() {
     has err sys.executable
 }
 
+test_an_interpreter_imports_the_first_package_of_a_name() {
+    needs python3
+    export PYTHONNOUSERSITE='' HOME="$PWD/home"
+    program base/bin/python3.12
+    site=base/lib/python3.12/site-packages
+    package torch libtorch_cpu.so '' libtorch_cuda.so sm_90
+    package '~orch' libtorch_cuda.so sm_70
+    run 0 --can-run base/bin/python3.12 --strict
+
+    site=home/.local/lib/python3.12/site-packages
+    package torch libtorch_cpu.so ''
+    run 1 --can-run base/bin/python3.12
+    cause cpu-only-build .local
+    expect 0 env PYTHONNOUSERSITE=1 ./cuprobe --can-run base/bin/python3.12
+
+    site=source
+    package torch libtorch_cuda.so sm_90
+    library source/build/old.so sm_70
+    expect 0 env PYTHONPATH=source ./cuprobe --can-run base/bin/python3.12 --strict
+    # As folders, both count, and the one does not excuse the other.
+    mkdir both
+    mv home base both
+    run 1 --can-run both
+    cause cpu-only-build
+}
+
+test_nvidias_libraries_do_not_prove_an_environment() {
+    program env/bin/python3.12
+    site=env/lib/python3.12/site-packages
+    package nvidia libcublas.so.77 sm_90
+    run 0 --can-run env/bin/python3.12
+    has err "note: the only GPU code in the environment of env/bin/python3.12 is in NVIDIA's"
+    run 1 --can-run env/bin/python3.12 --strict
+    cause not-proved
+    package array k.so sm_90
+    run 0 --can-run env/bin/python3.12 --strict
+    run 2 --can-run python3
+    has err 'which python3'
+}
+
 test_only_the_packages_of_the_systems_python_count() {
     needs_namespaces
     [ -d /usr/local ] || skip "needs /usr/local"
@@ -111,7 +154,7 @@ test_only_the_packages_of_the_systems_python_count() {
     package own k.so sm_90
     site=home/.local/lib/python3.12/site-packages
     package users k.so sm_90
-    expect 0 env HOME="$PWD/home" unshare -Urm sh -c 'mount --bind local /usr/local && ./cuprobe --for 9.0 --can-run /usr/local/bin/python3.12'
+    expect 0 env PYTHONNOUSERSITE= HOME="$PWD/home" unshare -Urm sh -c 'mount --bind local /usr/local && ./cuprobe --for 9.0 --can-run /usr/local/bin/python3.12'
     has out site-packages/own site-packages/users '2 passed'
 }
 

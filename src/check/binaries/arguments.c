@@ -75,22 +75,76 @@ static struct result *result_for(const struct argument *const *without_code, siz
     return failure;
 }
 
+/* Numba and Triton have no GPU code but their compilers, so those two show a use. */
+static bool shows_use_of_gpus(const struct program *program)
+{
+    enum compiler compiler = program->members->file->compiler;
+
+    return !is_nvidias(program->members) || compiler == COMPILER_NVVM || compiler == COMPILER_PTXAS;
+}
+
+/* pip leaves NVIDIA's libraries behind when a CUDA build is replaced by one for CPUs. */
+static struct result *say_only_nvidias(const struct argument *argument, bool is_strict)
+{
+    const char *message = arena_printf(
+        "the only GPU code in the environment of %s is in NVIDIA's libraries", argument->path);
+
+    if (!is_strict)
+        return result_new(OUTCOME_NOTE, "%s; --strict fails this", message);
+
+    struct result *failure = failure_new(CAUSE_not_proved, message);
+    failure->fix = what_to_name(argument);
+    return failure;
+}
+
+/* What was found under one path. */
+struct found {
+    bool has_code, uses_gpus;
+};
+
+static const struct found *find_code(const struct fits *fits)
+{
+    struct found *all = NEW(struct found, fits->binaries.argument_count);
+
+    FOR_EACH_PROGRAM (program, fits) {
+        struct found *found = &all[program->argument - fits->binaries.arguments];
+
+        if (!speaks_for_its_path(fits, program))
+            continue;
+        found->has_code = true;
+        found->uses_gpus |= shows_use_of_gpus(program);
+    }
+    return all;
+}
+
 struct result *check_arguments(const struct fits *fits, bool is_strict)
 {
     const struct binaries *binaries = &fits->binaries;
-    bool *has_code = NEW(bool, binaries->argument_count);
+    const struct found *found = find_code(fits);
     const struct argument **without_code = NULL;
-    size_t count = 0;
+    struct result *results = NULL;
+    size_t count = 0, ignored = 0;
 
     if (binaries->timed_out)
         return NULL;
-    FOR_EACH_PROGRAM (program, fits)
-        if (speaks_for_its_path(fits, program))
-            has_code[program->argument - binaries->arguments] = true;
-    for (size_t i = 0; i < binaries->argument_count; i++)
-        if (!has_code[i] && !binaries->arguments[i].has_bad_files)
-            PUSH(without_code, count) = &binaries->arguments[i];
-    if (!count)
-        return NULL;
-    return result_for(without_code, count, is_strict || count == binaries->argument_count);
+    for (size_t i = 0; i < binaries->argument_count; i++) {
+        const struct argument *argument = &binaries->arguments[i];
+
+        if (argument->has_bad_files)
+            continue;
+        if (argument->is_ignored)
+            ignored++;
+        else if (!found[i].has_code)
+            PUSH(without_code, count) = argument;
+        else if (argument->kind == PATH_OF_INTERPRETER && !found[i].uses_gpus)
+            results_add(&results, say_only_nvidias(argument, is_strict));
+    }
+    if (ignored == binaries->argument_count)
+        return failure_new(CAUSE_all_ignored, "--ignore leaves out every path");
+    if (count) {
+        bool saw_nothing = count + ignored == binaries->argument_count;
+
+        results_add(&results, result_for(without_code, count, is_strict || saw_nothing));
+    }
+    return results;
 }

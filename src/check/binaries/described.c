@@ -31,7 +31,7 @@ static const char *read_capability(const char *text, struct gpu_kind *kind)
 /* So that 86 and sm_86 are told about the dot, and not about models. */
 static bool looks_like_a_capability(const char *text)
 {
-    if (!*text || starts_with(text, "sm") || starts_with(text, "compute") || strchr(text, '='))
+    if (!*text || starts_with(text, "sm") || starts_with(text, "compute"))
         return true;
     return is_version(text) && (strchr(text, '.') || strlen(text) <= strlen("120"));
 }
@@ -47,6 +47,8 @@ static const char *read_gpu(const char *text, struct gpu_kind *kind)
         kind->is_arm_only = model.is_arm_only;
         return NULL;
     }
+    if (strchr(text, '='))
+        return "it takes the GPU first and then a comma, as in T4,driver=535";
     if (looks_like_a_capability(text))
         return read_capability(text, kind);
     return arena_printf("cuprobe does not know this GPU%s For any GPU, give its compute "

@@ -29,27 +29,30 @@ struct excusing {
     const struct fit_options *options;
     struct map by_stem, by_name; /* the path of a file that runs */
     struct map by_package;       /* its runners */
-    struct map gpu_users;        /* the arguments that have a Python package with GPU code */
+    bool *has_gpu_user;          /* for each argument: a Python package in it has GPU code */
 };
 
-static const char *key_of(const struct program *program, const char *package, const char *rest)
+static size_t argument_index(const struct excusing *excusing, const struct program *program)
 {
-    return arena_printf("%p\n%s\n%s", (const void *)program->argument, or_else(package, ""), rest);
+    return (size_t)(program->argument - excusing->fits->binaries.arguments);
 }
 
-static const char *stem_key(const struct program *program, struct stem stem)
+static const char *package_key(const struct excusing *excusing, const struct program *program)
 {
-    return key_of(program, program->package.folder, stem.text);
+    return arena_printf("%zu %s", argument_index(excusing, program),
+                        or_else(program->package.folder, ""));
 }
 
-static const char *name_key(const struct program *program)
+static const char *stem_key(const struct excusing *excusing, const struct program *program,
+                            struct stem stem)
 {
-    return key_of(program, NULL, base_name(program->members->path));
+    return arena_printf("%s\n%s", package_key(excusing, program), stem.text);
 }
 
-static const char *package_key(const struct program *program)
+static const char *name_key(const struct excusing *excusing, const struct program *program)
 {
-    return key_of(program, program->package.folder, "");
+    return arena_printf("%zu %s", argument_index(excusing, program),
+                        base_name(program->members->path));
 }
 
 static void **slot_of(struct map *map, const char *key)
@@ -66,9 +69,12 @@ static void *value_of(const struct map *map, const char *key)
 static bool is_gpu_user(const struct program *program)
 {
     const struct binary *file = program->members->file;
+    const char *package = program->package.name;
 
-    if (!program->package.name || streq(program->package.name, "nvidia") ||
-        is_nvidias(program->members))
+    if (!package || streq(package, "nvidia") || is_nvidias(program->members))
+        return false;
+    /* A second PyTorch is no other package. */
+    if (streq(package, "torch"))
         return false;
     if (file->compiles)
         return true;
@@ -83,12 +89,12 @@ static void add_runner(struct excusing *excusing, const struct program *program)
 {
     const struct member *file = program->members;
 
-    *slot_of(&excusing->by_stem, stem_key(program, stem_of(file))) = CLONE(file->path);
-    *slot_of(&excusing->by_name, name_key(program)) = CLONE(file->path);
+    *slot_of(&excusing->by_stem, stem_key(excusing, program, stem_of(file))) = CLONE(file->path);
+    *slot_of(&excusing->by_name, name_key(excusing, program)) = CLONE(file->path);
     if (!program->package.name)
         return;
 
-    void **slot = slot_of(&excusing->by_package, package_key(program));
+    void **slot = slot_of(&excusing->by_package, package_key(excusing, program));
     if (!*slot)
         *slot = NEW(struct runners, 1);
 
@@ -103,9 +109,9 @@ static const char *find_other_build(const struct excusing *excusing, const struc
     const char **path = NULL;
 
     if (fit->obstacle == WRONG_PROCESSOR)
-        path = value_of(&excusing->by_name, name_key(program));
+        path = value_of(&excusing->by_name, name_key(excusing, program));
     else if (stem.is_variant)
-        path = value_of(&excusing->by_stem, stem_key(program, stem));
+        path = value_of(&excusing->by_stem, stem_key(excusing, program, stem));
     return path ? *path : NULL;
 }
 
@@ -145,7 +151,7 @@ static const char *find_wider(const struct excusing *excusing, const struct prog
                               const struct fit *fit)
 {
     const struct binary *file = program->members->file;
-    struct runners *runners = value_of(&excusing->by_package, package_key(program));
+    struct runners *runners = value_of(&excusing->by_package, package_key(excusing, program));
     bool has_no_code_for_gpu =
         fit->runs == RUNS_NOT && fit->obstacle == NO_KERNEL && fit->decider == program->members;
 
@@ -213,13 +219,19 @@ static void find_excuse(const struct excusing *excusing, const struct program *p
 {
     if (program->is_cpu_build) {
         fit->is_excused = !excusing->options->is_strict &&
-                          value_of(&excusing->gpu_users, key_of(program, NULL, ""));
+                          excusing->has_gpu_user[argument_index(excusing, program)];
         return;
     }
     fit->replaced_by = find_other_build(excusing, program, fit);
     if (!fit->replaced_by)
         fit->replaced_by = find_wider(excusing, program, fit);
     fit->is_excused = fit->replaced_by || is_optional_binding(excusing, program);
+}
+
+/* A set of files. A file's slot holds the set itself, since any pointer but NULL will do. */
+static void put_in(struct map *files, const struct binary *file)
+{
+    *map_slot(files, &file, sizeof file) = files;
 }
 
 static bool is_in(const struct map *files, const struct binary *file)
@@ -236,8 +248,7 @@ static void take_back_excuses(const struct fits *fits, size_t kind)
         if (fit_of(fits, program, kind)->is_excused)
             continue;
         for (size_t i = 1; i < program->count; i++)
-            *map_slot(&needed, &program->members[i].file, sizeof program->members[i].file) =
-                &needed;
+            put_in(&needed, program->members[i].file);
     }
     FOR_EACH_PROGRAM (program, fits) {
         struct fit *fit = fit_of(fits, program, kind);
@@ -251,7 +262,10 @@ static void take_back_excuses(const struct fits *fits, size_t kind)
 
 void excuse_files(struct fits *fits, size_t kind, const struct fit_options *options)
 {
-    struct excusing excusing = {.fits = fits, .kind = kind, .options = options};
+    struct excusing excusing = {.fits = fits,
+                                .kind = kind,
+                                .options = options,
+                                .has_gpu_user = NEW(bool, fits->binaries.argument_count)};
 
     FOR_EACH_PROGRAM (program, fits) {
         enum runs runs = fit_of(fits, program, kind)->runs;
@@ -261,7 +275,7 @@ void excuse_files(struct fits *fits, size_t kind, const struct fit_options *opti
         if (runs == RUNS_NATIVELY || runs == RUNS_AS_PTX)
             add_runner(&excusing, program);
         if (is_gpu_user(program))
-            *slot_of(&excusing.gpu_users, key_of(program, NULL, "")) = fits;
+            excusing.has_gpu_user[argument_index(&excusing, program)] = true;
     }
     FOR_EACH_PROGRAM (program, fits) {
         struct fit *fit = fit_of(fits, program, kind);

@@ -94,6 +94,8 @@ static const char *what_to_replace(struct judged judged)
 
     if (package && !streq(package, "nvidia"))
         return package;
+    if (is_cuda_library(library_name(judged.fit->decider)))
+        return product_name(library_name(judged.fit->decider));
 
     /* The build that is needed may have another number after ".so". */
     const char *name = library_name(judged.fit->decider), *extension = strstr(name, ".so.");
