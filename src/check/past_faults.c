@@ -15,7 +15,7 @@
 const char *describe_fault(const struct event *fault)
 {
     if (is_test_fault(fault))
-        return arena_printf("had %s: %s", event_text(fault), or_else(fault->detail, "no details"));
+        return arena_printf("had %s (%s)", event_text(fault), or_else(fault->detail, "no details"));
     if (action_of(fault) == ACTION_REPAIR)
         return arena_printf("needs more than a reset: it needs a repair after %s",
                             event_text(fault));

@@ -120,7 +120,7 @@ static const char *why_no_record(const struct live *live, struct strvec targets)
     const char *why = live->sysroot ? "--sysroot is given, and CUPROBE_STATE_DIR names no folder"
                                     : "CUPROBE_STATE_DIR is empty";
 
-    return arena_printf("there is no record of faults, because %s. To lift a fault of the kernel "
+    return arena_printf("there is no record of faults, because %s. To clear a fault of the kernel "
                         "log, run as root: echo 'cuprobe: repaired %s' > /dev/kmsg",
                         why, targets.count == 1 ? targets.at[0] : "ADDRESS");
 }

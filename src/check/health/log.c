@@ -99,7 +99,7 @@ static struct result *describe_last_xid(const struct host *host, const struct ev
     bool is_harmless = known.rule == XID_NONE || streq(xid->detail, RECOVERED);
 
     if (!event_stands(host, xid))
-        return result_new(OUTCOME_PASS, "the last was %s; since then %s", event_text(xid),
+        return result_new(OUTCOME_PASS, "logged %s; since then %s", event_text(xid),
                           what_lifted(xid));
     if (!known.meaning && xid->age >= 0)
         return result_new(OUTCOME_NOTE,
@@ -109,7 +109,7 @@ static struct result *describe_last_xid(const struct host *host, const struct ev
         return result_new(OUTCOME_NOTE, "%s is unknown to this version of cuprobe",
                           event_text(xid));
     return result_new(is_harmless ? OUTCOME_PASS : OUTCOME_NOTE,
-                      "the last was %s; no action is needed", event_text(xid));
+                      "logged %s; no action is needed", event_text(xid));
 }
 
 struct result *check_card_log(const struct health *health)
