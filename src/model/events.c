@@ -5,7 +5,6 @@
  */
 #include "model/events.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/str.h"
@@ -203,10 +202,11 @@ static const char *detail_text(const struct event *event)
 
 static const char *when_text(const struct event *event, const char *what)
 {
-    char date[sizeof "2026-01-31"], time[sizeof "08:15"];
+    /* The record has the time as 2026-01-31T08:15:00Z. */
+    const char *time = is_remembered(event) ? strchr(event->found, 'T') : NULL;
 
-    if (is_remembered(event) && sscanf(event->found, "%10[0-9-]T%5[0-9:]", date, time) == 2)
-        return arena_printf(", found on %s at %s UTC", date, time);
+    if (time)
+        return arena_printf(", found on %.10s at %.5s UTC", event->found, time + 1);
     if (event->age < 0)
         return "";
 
