@@ -1,5 +1,5 @@
-/* A GPU test cannot run on a file, so a snapshot must hold each test that is asked of it, in full.
- */
+/* A GPU test cannot run on a file, so a snapshot must hold each test that is asked of it,
+ * in full. */
 #include "base/str.h"
 #include "check/asked.h"
 #include "model/stages.h"

@@ -1,5 +1,5 @@
-/* Collects the recognised lines of a file, and then makes a host of each run of deviceQuery in it.
- */
+/* Collects the recognised lines of a file, and then makes a host of each run of deviceQuery
+ * in it. */
 #ifndef DEVICEQUERY_PARSE_H
 #define DEVICEQUERY_PARSE_H
 

@@ -22,8 +22,8 @@ struct imports read_imports(struct reader *reader, struct span file);
 /* Whether the loader takes it for that version. It only warns of a library that has none. */
 bool has_version(const struct map *exports, const char *version);
 
-/* The symbols and the versions that it defines; NULL if it has no table of sections to show them.
- */
+/* The symbols and the versions that it defines; NULL if it has no table of sections to
+ * show them. */
 struct map *read_exports(struct reader *reader, struct span file);
 
 #endif

@@ -1,5 +1,5 @@
-/* What the numbers and words of the PCI bus mean. Each is UNKNOWN or NULL where they do not tell.
- */
+/* What the numbers and words of the PCI bus mean. Each is UNKNOWN or NULL where they do
+ * not tell. */
 #ifndef HARDWARE_PCI_H
 #define HARDWARE_PCI_H
 

@@ -111,7 +111,8 @@ static void read_identity(struct kmsg *log, const char address[static PCI_ADDRES
     memcpy(log->last_card, address, sizeof log->last_card);
 }
 
-/* A line of the module that is no event may still name a card. Returns whether that is all it does. */
+/* A line of the module that is no event may still name a card. Returns whether that is all
+ * it does. */
 static bool read_naming_line(struct kmsg *log, const char *line)
 {
     struct kmsg_event named = kmsg_event_new(log, EVENT_init_failed);

@@ -1,6 +1,6 @@
 /*
- * The words that decide an Xid or an SXid. A user chooses the name of the program that an Xid's line
- * may give first, so the words are read from the line's end, or from behind any such name.
+ * The words that decide an Xid or an SXid. A user chooses the name of the program that an Xid's
+ * line may give first, so the words are read from the line's end, or from behind any such name.
  */
 #include <string.h>
 
@@ -9,7 +9,8 @@
 
 enum { RECOVERY_DRAIN_P2P = 3 };
 
-/* What follows "name=NAME, ". A name may hold commas itself, so this skips all that could be one. */
+/* What follows "name=NAME, ". A name may hold commas itself, so this skips all that could
+ * be one. */
 static const char *after_program_name(const char *line)
 {
     const char *name = after_first(line, "name=");
@@ -36,9 +37,9 @@ static void read_remap(struct kmsg_event *event, const char *line)
 /* "... from 0x0 (None) to 0x1 (GPU Reset Required)". The numbers are steadier than the words. */
 static void read_recovery(struct kmsg *log, struct kmsg_event *event, const char *line)
 {
-    static const char *const names[] = {
-        RECOVERED,       "GPU Reset Required",  "Node Reboot Required", DRAIN_P2P,
-        DRAIN_AND_RESET, "Recover IMEX Domain", "Bus Reset",            "System Reboot"};
+    static const char *const names[] = {RECOVERED,   "GPU Reset Required", "Node Reboot Required",
+                                        DRAIN_P2P,   DRAIN_AND_RESET,      "Recover IMEX Domain",
+                                        "Bus Reset", "System Reboot"};
     const char *from = after_last(line, " from 0x"), *to = after_last(line, ") to 0x");
     int64_t old = UNKNOWN, new;
 

@@ -62,7 +62,8 @@ static inline void judge_and_write(struct fleet *fleet)
     struct verdicts earlier =
         judge(&(struct fleet){.hosts = fleet->hosts, .count = (fleet->count + 1) / 2});
     struct output_context output = {
-        .difference = diff(&(struct earlier_hosts){earlier, earlier}, &verdicts, &(struct compare_options){0}, true),
+        .difference = diff(&(struct earlier_hosts){earlier, earlier}, &verdicts,
+                           &(struct compare_options){0}, true),
         .verdicts = &verdicts,
         .program = "",
         .fields = fleet_fields(&verdicts, false),

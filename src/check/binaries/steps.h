@@ -15,8 +15,8 @@ struct judged {
 enum { NEW_ENOUGH_DRIVER = 999000 };
 int64_t driver_release(const struct gpu_kind *kind);
 
-/* containers.c: the verdict on one file's GPU code, and the majors that its main containers span.
- */
+/* containers.c: the verdict on one file's GPU code, and the majors that its main
+ * containers span. */
 struct fit code_fit(const struct binary *binary, const struct gpu_kind *kind);
 int main_span(const struct binary *binary);
 

@@ -108,8 +108,8 @@ static struct result *describe_last_xid(const struct host *host, const struct ev
     if (!known.meaning)
         return result_new(OUTCOME_NOTE, "%s is unknown to this version of cuprobe",
                           event_text(xid));
-    return result_new(is_harmless ? OUTCOME_PASS : OUTCOME_NOTE,
-                      "logged %s; no action is needed", event_text(xid));
+    return result_new(is_harmless ? OUTCOME_PASS : OUTCOME_NOTE, "logged %s; no action is needed",
+                      event_text(xid));
 }
 
 struct result *check_card_log(const struct health *health)
