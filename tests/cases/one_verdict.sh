@@ -31,9 +31,13 @@ test_the_status_depends_on_neither_the_format_nor_the_source() {
         echo "$on_node" >> statuses
         for format in -q --json '-f csv' '-f env' '-f prometheus' '-f table'; do
             # shellcheck disable=SC2086
-            same "$damage, $line, $checks $format: $(status_of --sysroot root "$@" $format) $(status_of --from saved "$@" $format) $(status_of --from saved $format)" \
-                "$damage, $line, $checks $format: $on_node $on_node $on_node"
+            same "$damage, $line, $checks $format: $(status_of --from saved "$@" $format) $(status_of --from saved $format)" \
+                "$damage, $line, $checks $format: $on_node $on_node"
         done
+        # A live run takes far longer, so the cases take turns at the formats.
+        format=$(echo '-q,--json,-f csv,-f env,-f prometheus,-f table' | cut -d , -f $((1 + $(wc -l < statuses) % 6)))
+        # shellcheck disable=SC2086
+        same "$damage, $line, $checks $format: $(status_of --sysroot root "$@" $format)" "$damage, $line, $checks $format: $on_node"
     done
     [ "$(sort -u statuses | wc -l)" -ge 4 ] || fail "the cases have too few statuses"
 }

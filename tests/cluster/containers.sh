@@ -4,7 +4,7 @@
 # Makes the base image that the Dockerfile names from this machine's shell and libc, with the fake
 # driver and its profile. Then builds the recipe on it as my-image.
 build_image() {
-    for folder in /run /var/lib /sys/fs/cgroup; do
+    for folder in /run /var/lib /sys/fs/cgroup /dev/shm; do
         mount -t tmpfs none "$folder"
     done
     printf '[storage]\ndriver = "vfs"\nrunroot = "/run/storage"\ngraphroot = "/var/lib/storage"\n' > storage.conf
