@@ -52,7 +52,7 @@ test_libraries() {
 
     ldd "$libcuda" | grep -o '/[^ ]*' | xargs cp -L --parents -t image
     in_image 3
-    cause no-libcuda 'module is loaded'
+    cause no-libcuda libcuda.so.1
 
     mkdir -p image/usr/local/nvidia/lib64
     : > image/usr/local/nvidia/lib64/libcuda.so.1
