@@ -20,15 +20,15 @@ show() {
 
 echo '# cuprobe --snapshot saves a machine, and --from reads it back. On the machine itself, leave --from out.'
 
-title 'The report' 'Real: an H100, saved with cuprobe --health=full --snapshot.'
-show 0 'cuprobe --from demo/h100.snap'
+title 'The report' 'Real: an H200, saved with cuprobe --health=full --snapshot.'
+show 0 'cuprobe --from demo/h200.snap'
 
-title 'Look-ups for scripts' 'Real: the same H100.'
-show 0 'cuprobe --from demo/h100.snap -a multiProcessorCount,compute_capability'
-show 0 'cuprobe --from demo/h100.snap -a name,measured_tensor_tflops --json'
+title 'Look-ups for scripts' 'Real: the same H200.'
+show 0 'cuprobe --from demo/h200.snap -a multiProcessorCount,compute_capability'
+show 0 'cuprobe --from demo/h200.snap -a name,measured_tensor_tflops --json'
 
-title 'A health check that passes' 'Real: the same H100, tested under load.'
-show 0 'cuprobe --from demo/h100.snap --health=full 2> /dev/null'
+title 'A health check that passes' 'Real: the same H200, tested under load.'
+show 0 'cuprobe --from demo/h200.snap --health=full 2> /dev/null'
 
 title 'A health check that fails' 'Simulated: two GPUs, with an ECC error of one in the kernel log.'
 show 1 'cuprobe --from demo/ecc-error.snap --health -q'
@@ -40,5 +40,5 @@ show 1 'cuprobe --from demo/remembered.snap --health'
 title 'Why CUDA does not work' 'Simulated: a machine rebuilt from a public bug report.'
 show 5 'cuprobe --from demo/no-firmware.snap -q'
 
-title 'The odd hosts of a fleet' 'Simulated: six copies of the real H100, of which two were edited.'
+title 'The odd hosts of a fleet' 'Simulated: six copies of a real H100, of which two were edited.'
 show 1 "cuprobe --from demo/rack.snap --compare --hosts 'gpu[1-7]'"

@@ -169,7 +169,7 @@ test_the_readmes_examples() {
 
 test_the_demo_needs_no_driver() {
     expect 0 env -u LD_LIBRARY_PATH sh "$ROOT/demo/run.sh" ./cuprobe
-    has out 'Result = PASS' '$ cuprobe --from demo/h100.snap' 'cuprobe: gpu-needs-reset: ' 'cuprobe: firmware-missing: ' '# Real: ' '# Simulated: '
+    has out 'Result = PASS' '$ cuprobe --from demo/h200.snap' 'cuprobe: gpu-needs-reset: ' 'cuprobe: firmware-missing: ' '# Real: ' '# Simulated: '
     has out "$(printf '132\t9.0')"
     has out 'remembered: ' 'found on 2026-12-27' 'cuprobe --repaired 0000:01:06.0'
     shows 'pass burn' '0000:01:06.0 reset' 'gpu3 0 ecc_enabled yes no' 'gpu5 0 measured_bandwidth_gbs'
