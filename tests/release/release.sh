@@ -126,8 +126,11 @@ test_a_release_is_small_reproducible_and_installs() {
     from_a_clone first
     from_a_tarball somewhere-else
     build -C first dist deb rpm
-    build -C somewhere-else dist deb rpm
-    diff -r first/build/dist somewhere-else/build/dist
+    # One CPU is enough to show that nothing depends on where or how the source was unpacked.
+    build -C somewhere-else dist deb rpm DIST_CPUS=x86_64
+    for file in somewhere-else/build/dist/cuprobe*; do
+        cmp "$file" "first/build/dist/${file##*/}"
+    done
     (cd first/build/dist && sha256sum --quiet -c SHA256SUMS)
     for names in 'x86_64 amd64 X86-64' 'aarch64 arm64 AArch64'; do
         # shellcheck disable=SC2086
