@@ -36,22 +36,29 @@ fp32_rate corrupt|fp32
 END
 }
 
-test_measure_checks_its_first_copies_and_its_last() {
-    while read -r call unit last; do
-        small "on $call corrupt 1"
-        run 1 --measure
-        cause test-failed "$unit: word "
-        small "log $PWD/$call"
-        run 0 --measure
-        # The last copy within the GPU is no timed one, but the first of the host's size.
-        small "on $call corrupt $(($(grep -c "^$call " "$call") - last))"
-        run 1 --measure
-        cause test-failed "$unit: word "
-    done <<'END'
-cuMemcpyHtoDAsync_v2 copy.in 0
-cuMemcpyDtoHAsync_v2 copy.out 0
-cuMemcpyDtoDAsync_v2 copy.within 1
-END
+test_measure_checks_every_copy() {
+    # Slow copies are few.
+    slow=$(printf '%s\n' 'device_gbs 20' 'h2d_gbs 2' 'd2h_gbs 2' 'free_memory 2200000000')
+    small "$slow" "log $PWD/calls"
+    run 0 --measure
+    for pair in cuMemcpyHtoDAsync_v2=copy.in cuMemcpyDtoHAsync_v2=copy.out cuMemcpyDtoDAsync_v2=copy.within; do
+        count=$(grep -c "^${pair%=*} " calls)
+        [ "$count" -gt 5 ] || fail "only $count calls of ${pair%=*}"
+        for copy in $(seq "$count"); do
+            small "$slow" "on ${pair%=*} corrupt $copy"
+            run 1 --measure
+            cause test-failed "${pair#*=}: word "
+        done
+    done
+}
+
+test_copies_that_cannot_be_checked_are_not_timed() {
+    small 'rejected .entry pattern' "log $PWD/calls"
+    run 7 -a measured_bandwidth_gbs,measured_h2d_gbs,measured_d2h_gbs,measured_fp32_gflops
+    out_is 'n/a|n/a|n/a|66000.0'
+    has err 'could not compile the test of copies'
+    lacks err 'too little memory'
+    lacks calls Async
 }
 
 test_a_wrong_copy_of_results_does_not_accuse_the_card() {

@@ -2,14 +2,18 @@
  * Stands in front of the real libcuda, and makes a sound GPU look faulty. It changes only this
  * process's own memory and kernels. The environment chooses:
  *
- *     FLIP=name      flip a bit in what that kernel has written, or the copy in, out, within or
- * peer FLIP_FROM=n    but leave copies of under n bytes alone KERNEL=name    the kernel of --smtest
- * or --burn that the next settings change BAD_SM=n       that SM gets one bit of one result wrong,
- * in round BAD_ROUND REGISTER=name  the bit is in that register instead, BIT is its value, and it
- * is flipped BEFORE that text OPERAND=name   it is flipped in any round in which that register &
- * MASK equals BITS ZEROS=1        every result is zero, on all SMs REFUSE=n       the first n
- * kernels of the burn do not compile REJECT=text    nor does PTX that has this text NO_OPTIONS=1
- * the compiler knows no option TWIN=1         the GPU appears twice, as its own peer
+ *     FLIP=name      flip a bit in what that kernel wrote, or in the copy in, out, within or peer
+ *     FLIP_FROM=n    but leave copies of under n bytes alone
+ *     FLIP_ONLY=n    and all of the others but the nth
+ *     KERNEL=name    the kernel of --smtest or --burn that the next settings change
+ *     BAD_SM=n       that SM gets one bit of one result wrong, in round BAD_ROUND
+ *     REGISTER=name  the bit is in that register, has the value BIT, and flips BEFORE that text
+ *     OPERAND=name   it flips in any round in which that register & MASK equals BITS
+ *     ZEROS=1        every result is zero, on all SMs
+ *     REFUSE=n       the first n kernels of the burn do not compile
+ *     REJECT=text    nor does PTX that has this text
+ *     NO_OPTIONS=1   the compiler knows no option
+ *     TWIN=1         the GPU appears twice, as its own peer
  *
  * claims.c makes it another kind of GPU, and clocks.c changes and watches its times.
  */
@@ -32,7 +36,12 @@ static bool is_flipped(const char *name)
 
 static bool is_flipped_copy(const char *name, size_t size)
 {
-    return is_flipped(name) && (long)size > MAX(setting("FLIP_FROM") - 1, FLIPPED_OFFSET);
+    static long count;
+
+    if (!is_flipped(name) || (long)size <= MAX(setting("FLIP_FROM") - 1, FLIPPED_OFFSET))
+        return false;
+    count++;
+    return !getenv("FLIP_ONLY") || count == setting("FLIP_ONLY");
 }
 
 static void flip(CUdeviceptr start)

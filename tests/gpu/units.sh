@@ -58,7 +58,7 @@ test_a_wrong_bit_in_a_copy_names_its_direction() {
         faulty 1 "FLIP=$direction" -d 0 --smtest -a smtest_errors
         out_is 1
         cause test-failed "copy.$direction: word 1164 "
-        faulty 1 "FLIP=$direction FLIP_FROM=8000000" -d 0 --smtest --measure
+        faulty 1 "FLIP=$direction FLIP_FROM=8000000 FLIP_ONLY=3" -d 0 --smtest --measure
         cause test-failed "copy.$direction: word 1164 "
     done
 }
@@ -70,6 +70,9 @@ test_a_driver_that_refuses_an_option_or_a_unit_runs_the_rest() {
     faulty 0 REJECT=rsqrt -d 0 -a smtest_units
     out_is $((all - 1))
     has err special
+    faulty 7 REJECT=pattern -d 0 --measure --memtest=1 -a measured_h2d_gbs,memtest_errors
+    out_is 'n/a|0'
+    has err 'could not compile the test of copies'
 }
 
 test_a_thousand_passes_give_no_alarm() {

@@ -5,6 +5,8 @@
  */
 #include "worker/stages/copies.h"
 
+#include "worker/kernels/kernels.h"
+
 EMBED_FILE(copies_ptx, "src/worker/stages/copies.ptx");
 const char *const pattern_ptx = copies_ptx;
 
@@ -19,6 +21,13 @@ struct report {
 };
 
 static uint32_t source_seed;
+
+CUfunction try_compile_pattern(void)
+{
+    CUmodule module = try_module(module_ptx(NULL, 0, pattern_ptx));
+
+    return module ? function_of(module, PATTERN_ENTRY) : NULL;
+}
 
 void copy_out(const struct job *job)
 {

@@ -8,6 +8,9 @@
 extern const char *const pattern_ptx;
 #define PATTERN_ENTRY "pattern"
 
+/* That kernel in a module of its own, or NULL if the driver refuses it. */
+CUfunction try_compile_pattern(void);
+
 /* Each enqueues a copy of the job's size: from to pinned, pinned to to, and from to to. */
 void copy_out(const struct job *job);
 void copy_in(const struct job *job);

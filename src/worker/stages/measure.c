@@ -1,11 +1,10 @@
 /*
  * --measure: the rates of copies and of arithmetic, timed by the GPU's own events. A rate counts
- * only if the result is right. A repeat would mend a first copy that went wrong, so both the first
- * and the last are checked.
+ * only if the result is right. A repeat would mend a copy that went wrong, so each copy has its own
+ * pattern, and is timed and checked by itself.
  */
 #include <string.h>
 
-#include "worker/kernels/kernels.h"
 #include "worker/stages/copies.h"
 
 EMBED_FILE(fp32_ptx, "src/worker/stages/measure.ptx");
@@ -18,6 +17,15 @@ enum {
     MOST_ROUNDS = 1024, /* the sums are exact while they stay below 2^24 */
     LAUNCH_MS = 20,
     FMAS_PER_ROUND = 256,
+    FEWEST_COPIES = 5,
+    MOST_COPIES = 41,
+    COPYING_MS = 200, /* the median then leaves out those made while an idle link woke up */
+};
+
+/* The times of the copies in one direction. */
+struct samples {
+    double ms[MOST_COPIES], total_ms;
+    size_t count;
 };
 
 static void multiply_add(const struct job *job)
@@ -75,65 +83,88 @@ static void allocate_buffers(struct job *job, size_t free_memory)
     job->to = job->from + job->size;
 }
 
-/* An idle GPU lowers its link's speed, and may lower its width. */
+static void time_copy(const struct job *job, void (*copy)(const struct job *job),
+                      struct samples *samples)
+{
+    timer_start(job->test->timer);
+    copy(job);
+    timer_stop(job->test->timer);
+
+    double ms = timer_wait(job->test->timer);
+    samples->ms[samples->count++] = ms;
+    samples->total_ms += ms;
+}
+
+static bool has_enough(const struct samples *samples)
+{
+    if (samples->count < FEWEST_COPIES)
+        return false;
+    return samples->count == MOST_COPIES || samples->total_ms >= COPYING_MS;
+}
+
+static int64_t median_mbs(struct samples *samples, double bytes)
+{
+    return timed_rate(bytes / median(samples->ms, samples->count) / 1000);
+}
+
+static void measure_copy_within(const struct job *job)
+{
+    struct samples within = {0};
+
+    /* Smaller buffers would measure the cache, so the rate stays unavailable. */
+    if (job->size / 2 < (size_t)attribute(job->test, ATTR_L2_CACHE_SIZE))
+        return;
+    while (!has_enough(&within)) {
+        prepare_copy(job);
+        time_copy(job, copy_within, &within);
+        check_copy_within(job, NULL);
+    }
+    emit_number(KEY_gpu_device_mbs, median_mbs(&within, 2.0 * (double)job->size));
+}
+
+/* An idle GPU lowers its link's speed, and may lower its width, so it is read during a copy. */
 static void read_loaded_link(const struct job *job)
 {
-    for (int i = 0; i < 4; i++)
-        job->enqueue(job);
+    prepare_copy(job);
+    copy_out(job);
+    copy_in(job);
     emit_links(job->test->query->card_folder);
-    MUST(cuCtxSynchronize, );
+    check_host_copies(job, NULL);
 }
 
-static void measure_copy_within(struct job job)
+static void measure_host_copies(const struct job *job)
 {
-    /* Smaller buffers would measure the cache, so the rate stays unavailable. */
-    if (job.size / 2 < (size_t)attribute(job.test, ATTR_L2_CACHE_SIZE))
-        return;
-    job.enqueue = copy_within;
-    prepare_copy(&job);
-    copy_within(&job);
-    check_copy_within(&job, NULL);
-    prepare_copy(&job);
+    struct samples out = {0}, in = {0};
 
-    int64_t rate = job_rate(&job, 2.0 * (double)job.size);
-    check_copy_within(&job, NULL);
-    emit_number(KEY_gpu_device_mbs, rate);
-}
-
-static void measure_host_copies(struct job job)
-{
-    begin_step("device to host");
-    job.enqueue = copy_out;
-    prepare_copy(&job);
-    int64_t out_rate = job_rate(&job, (double)job.size);
-
-    begin_step("host to device");
-    job.enqueue = copy_in;
-    int64_t in_rate = job_rate(&job, (double)job.size);
-    read_loaded_link(&job);
-
-    begin_step("copies");
-    check_host_copies(&job, NULL);
-    emit_number(KEY_gpu_h2d_mbs, in_rate);
-    emit_number(KEY_gpu_d2h_mbs, out_rate);
+    while (!has_enough(&out) && !has_enough(&in)) {
+        prepare_copy(job);
+        time_copy(job, copy_out, &out);
+        time_copy(job, copy_in, &in);
+        check_host_copies(job, NULL);
+    }
+    read_loaded_link(job);
+    emit_number(KEY_gpu_h2d_mbs, median_mbs(&in, (double)job->size));
+    emit_number(KEY_gpu_d2h_mbs, median_mbs(&out, (double)job->size));
 }
 
 static void measure_copies(const struct test_context *test)
 {
     begin_step("device bandwidth");
 
-    struct job within = {.test = test,
-                         .kernel = compile(module_ptx(NULL, 0, pattern_ptx), PATTERN_ENTRY)};
-    allocate_buffers(&within, test->free_memory);
-    measure_copy_within(within);
+    struct job job = {.test = test, .kernel = try_compile_pattern()};
+    if (!job.kernel) {
+        emit_number(KEY_gpu_measure_uncompiled, 1);
+        return;
+    }
+    allocate_buffers(&job, test->free_memory);
+    measure_copy_within(&job);
 
-    struct job host = within;
     begin_step("copies");
-    host.size = MIN(host.size, LARGEST_HOST_BUFFER);
-    MUST(cuMemAllocHost_v2, &host.pinned, host.size);
-    test_copies(&host, NULL);
-    measure_host_copies(host);
-    MUST(cuMemFree_v2, within.from);
+    job.size = MIN(job.size, LARGEST_HOST_BUFFER);
+    MUST(cuMemAllocHost_v2, &job.pinned, job.size);
+    test_copies(&job, NULL);
+    measure_host_copies(&job);
+    MUST(cuMemFree_v2, job.from);
 }
 
 void run_measure(const struct test_context *test)

@@ -84,9 +84,7 @@ static void compile_units(const struct test_context *test)
             all ? function_of(all, kernel_entry(kernels[i])) : try_compile(kernels[i]);
         size_grid(test, &grids[i]);
     }
-
-    CUmodule pattern = all ? all : try_module(module_ptx(NULL, 0, pattern_ptx));
-    copies.kernel = pattern ? function_of(pattern, PATTERN_ENTRY) : NULL;
+    copies.kernel = all ? function_of(all, PATTERN_ENTRY) : try_compile_pattern();
 }
 
 /* Returns NULL if the host has none to give. */
