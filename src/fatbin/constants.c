@@ -25,7 +25,7 @@ static int64_t version_after(struct reader *reader, struct span constants, const
     static struct finder finder;
     size_t length = strlen(text);
 
-    finder_start(&finder, constants, text, length, strcspn(text, "C-"));
+    finder_start(&finder, constants, text, length);
     for (uint64_t at = 0; (at = find_next(reader, &finder, at)) < constants.size; at++) {
         struct name rest = read_name(reader, constants, at + length);
         const char *digits = rest.text;
@@ -92,7 +92,7 @@ static struct strvec find_library_names(struct reader *reader, struct span const
     static struct finder finder;
     struct strvec names = {0};
 
-    finder_start(&finder, constants, "lib", strlen("lib"), strlen("li"));
+    finder_start(&finder, constants, "lib", strlen("lib"));
     for (uint64_t at = 0; (at = find_next(reader, &finder, at)) < constants.size; at++) {
         struct name name = read_name(reader, constants, at);
 

@@ -294,8 +294,7 @@ void read_containers(struct reader *reader, struct span span, enum place place)
     static struct finder finder;
     uint64_t offset = 0;
 
-    finder_start(&finder, span, CONTAINER_MAGIC, strlen(CONTAINER_MAGIC),
-                 strlen(CONTAINER_MAGIC) - 1);
+    finder_start(&finder, span, CONTAINER_MAGIC, strlen(CONTAINER_MAGIC));
     while (!reader->error) {
         uint64_t start = place == PLACE_DATA ? find_next(reader, &finder, offset)
                                              : skip_padding(reader, span, offset);

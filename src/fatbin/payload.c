@@ -3,11 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/map.h"
 #include "base/str.h"
 #include "fatbin/sections.h"
 #include "fatbin/unpack.h"
 
-enum { SMALL_PAYLOAD = 4 << 10, LARGEST_PAYLOAD = 64 << 20, HEADERS_OF_A_FRAME = 32 };
+enum { SMALL_PAYLOAD = 4 << 10, LONGEST_START = 256 << 10, LARGEST_PAYLOAD = 64 << 20 };
+enum { HEADERS_OF_A_FRAME = 32 };
+enum { CACHED_PAYLOADS = 128, LARGEST_CACHED = 2 << 10 }; /* in bytes as the file has them */
 
 /* The start of a payload, or all of it. */
 struct text {
@@ -111,7 +114,7 @@ static struct content read_plain_cubin(struct reader *reader, const struct paylo
         toolkit_in_header((struct text){(uint8_t *)&elf.header, sizeof elf.header})};
 }
 
-static struct content read_whole(struct reader *reader, const struct payload *payload)
+static struct content unpack_whole(struct reader *reader, const struct payload *payload)
 {
     struct text text = {0};
     struct content content = {0};
@@ -128,16 +131,62 @@ static struct content read_whole(struct reader *reader, const struct payload *pa
     return content;
 }
 
+/* All that decides what a payload holds. It has no padding, so memcmp can compare two. */
+struct cache_key {
+    uint64_t unpacked_size;
+    uint32_t size;
+    uint16_t code, packing;
+    uint8_t bytes[LARGEST_CACHED];
+};
+
+/* A library repeats the same few empty cubins thousands of times, so the answers are cached. */
+static struct content read_whole(struct reader *reader, const struct payload *payload)
+{
+    static struct {
+        struct cache_key key;
+        struct content content;
+    } cache[CACHED_PAYLOADS];
+
+    if (payload->span.size > LARGEST_CACHED)
+        return unpack_whole(reader, payload);
+
+    struct cache_key key = {.unpacked_size = payload->unpacked_size,
+                            .size = (uint32_t)payload->span.size,
+                            .code = (uint16_t)payload->target.code,
+                            .packing = (uint16_t)payload->packing};
+    if (!read_at(reader, payload->span, 0, key.bytes, key.size))
+        return (struct content){0};
+
+    size_t slot = hash(key.bytes, key.size) % CACHED_PAYLOADS;
+    if (memcmp(&cache[slot].key, &key, offsetof(struct cache_key, bytes) + key.size) == 0)
+        return cache[slot].content;
+
+    struct content content = unpack_whole(reader, payload);
+    if (!reader->error) {
+        cache[slot].key = key;
+        cache[slot].content = content;
+    }
+    return content;
+}
+
 /* Nearly every large payload shows a kernel near its start. */
 static struct content read_large(struct reader *reader, const struct payload *payload)
 {
-    uint8_t bytes[SMALL_PAYLOAD];
-    struct text start = {bytes, sizeof bytes};
+    static const size_t sizes[] = {SMALL_PAYLOAD, LONGEST_START};
+    static uint8_t bytes[LONGEST_START];
 
-    unpack(reader, payload, LARGEST_ZSTD_BLOCK + HEADERS_OF_A_FRAME, &start);
-    if (!has_kernel(payload, start))
+    if (payload->span.size <= LARGEST_CACHED)
         return read_whole(reader, payload);
-    return (struct content){.toolkit = toolkit_in_header(start)};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        struct text start = {bytes, sizes[i]};
+
+        if (start.size >= payload->unpacked_size)
+            break;
+        unpack(reader, payload, MAX(start.size, LARGEST_ZSTD_BLOCK) + HEADERS_OF_A_FRAME, &start);
+        if (has_kernel(payload, start))
+            return (struct content){.toolkit = toolkit_in_header(start)};
+    }
+    return read_whole(reader, payload);
 }
 
 struct content read_payload(struct reader *reader, const struct payload *payload, bool is_thorough)

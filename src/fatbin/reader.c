@@ -75,14 +75,46 @@ bool read_at(struct reader *reader, struct span span, uint64_t offset, void *to,
     return got == (ssize_t)size || malformed(reader, "it became shorter while it was read");
 }
 
-void finder_start(struct finder *finder, struct span span, const char *bytes, size_t size,
-                  size_t rare)
+void finder_start(struct finder *finder, struct span span, const char *bytes, size_t size)
 {
     finder->span = span;
     finder->bytes = bytes;
     finder->size = size;
-    finder->rare = rare;
     finder->start = finder->end = 0;
+}
+
+/* Skips eight places at a time, while none has both the first byte and the last of those wanted. */
+static const char *skip_words(const struct finder *finder, const char *at, const char *last_place)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    const uint64_t firsts = ones * (uint8_t)finder->bytes[0];
+    const uint64_t lasts = ones * (uint8_t)finder->bytes[finder->size - 1];
+
+    for (; last_place - at >= 8; at += 8) {
+        uint64_t starts, ends;
+
+        memcpy(&starts, at, sizeof starts);
+        memcpy(&ends, at + finder->size - 1, sizeof ends);
+
+        /* A byte of this is zero where both match, and only a zero byte borrows. */
+        uint64_t differs = (starts ^ firsts) | (ends ^ lasts);
+        if ((differs - ones) & ~differs & ones << 7)
+            break;
+    }
+    return at;
+}
+
+/* Like memmem. musl's goes byte by byte, and takes many times as long. */
+static const char *find_in_window(const struct finder *finder, uint64_t offset)
+{
+    const char *last_place = finder->window + (finder->end - finder->start) - finder->size;
+
+    for (const char *at = finder->window + (offset - finder->start); at <= last_place; at++) {
+        at = skip_words(finder, at, last_place);
+        if (*at == *finder->bytes && memcmp(at, finder->bytes, finder->size) == 0)
+            return at;
+    }
+    return NULL;
 }
 
 uint64_t find_next(struct reader *reader, struct finder *finder, uint64_t offset)
@@ -99,14 +131,9 @@ uint64_t find_next(struct reader *reader, struct finder *finder, uint64_t offset
             finder->end = offset + size;
         }
 
-        /* musl's memmem goes byte by byte, and takes several times as long. */
-        const char *at = finder->window + (offset - finder->start) + finder->rare;
-        const char *end =
-            finder->window + (finder->end - finder->start) - finder->size + 1 + finder->rare;
-        for (; at < end && (at = memchr(at, finder->bytes[finder->rare], (size_t)(end - at))); at++)
-            if (*(at - finder->rare) == *finder->bytes &&
-                !memcmp(at - finder->rare, finder->bytes, finder->size))
-                return finder->start + (uint64_t)(at - finder->window) - finder->rare;
+        const char *at = find_in_window(finder, offset);
+        if (at)
+            return finder->start + (uint64_t)(at - finder->window);
         offset = finder->end - finder->size + 1;
     }
     return finder->span.size;
@@ -118,7 +145,7 @@ bool has_string(struct reader *reader, struct span span, const char *text)
     size_t size = strlen(text) + 1;
     char before = '\0';
 
-    finder_start(&finder, span, text, size, strcspn(text, "EMGFCI") % size);
+    finder_start(&finder, span, text, size);
     for (uint64_t at = 0; (at = find_next(reader, &finder, at)) < span.size; at++)
         if (!at || (read_at(reader, span, at - 1, &before, 1) && !before))
             return true;

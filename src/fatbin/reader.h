@@ -31,17 +31,16 @@ bool read_at(struct reader *reader, struct span span, uint64_t offset, void *to,
 /* Records the error, and returns false. */
 bool malformed(struct reader *reader, const char *why);
 
-/* Searches a span from its start to its end, for some bytes of which one is rare. */
+/* Searches a span from its start to its end, for some bytes. */
 struct finder {
     struct span span;
     const char *bytes;
-    size_t size, rare;
+    size_t size;
     uint64_t start, end; /* of what was read last */
     char window[1 << 16];
 };
 
-void finder_start(struct finder *finder, struct span span, const char *bytes, size_t size,
-                  size_t rare);
+void finder_start(struct finder *finder, struct span span, const char *bytes, size_t size);
 
 /* The first place from the offset on, or the size of the span. */
 uint64_t find_next(struct reader *reader, struct finder *finder, uint64_t offset);

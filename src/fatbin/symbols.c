@@ -18,6 +18,7 @@ struct tables {
     struct span versions; /* an index for each symbol */
     struct span needed_versions, defined_versions;
     Elf64_Sym read[SYMBOLS_A_READ];
+    Elf64_Versym read_versions[SYMBOLS_A_READ];
 };
 
 static bool find_tables(struct reader *reader, struct span file, struct tables *tables)
@@ -55,6 +56,19 @@ static const Elf64_Sym *next_symbol(struct reader *reader, struct tables *tables
                  (size_t)MIN(tables->symbols.size - offset, sizeof tables->read)))
         return NULL;
     return &tables->read[index % SYMBOLS_A_READ];
+}
+
+/* The index of its version, or 0 if it has none. This too must be asked for in order. */
+static Elf64_Versym next_version(struct reader *reader, struct tables *tables, uint64_t index)
+{
+    uint64_t offset = index * sizeof(Elf64_Versym);
+
+    if (offset + sizeof(Elf64_Versym) > tables->versions.size)
+        return 0;
+    if (index % SYMBOLS_A_READ == 0)
+        read_at(reader, tables->versions, offset, tables->read_versions,
+                (size_t)MIN(tables->versions.size - offset, sizeof tables->read_versions));
+    return tables->read_versions[index % SYMBOLS_A_READ];
 }
 
 /* The text lasts until the next call. It is cut at the same length in every file. */
@@ -124,6 +138,9 @@ static const char *library_by_prefix(const struct binary *binary, const char *sy
     const char *best = NULL;
     size_t longest = 0;
 
+    /* Nearly all of a large library's imports are mangled names of C++, which have no prefix. */
+    if (starts_with(symbol, "_Z"))
+        return NULL;
     for (size_t i = 0; i < binary->needed.count; i++) {
         const char *library = binary->needed.at[i];
         size_t length = is_cuda_library(library) ? shared_prefix(symbol, library) : 0;
@@ -147,11 +164,10 @@ struct imports read_imports(struct reader *reader, struct span file)
         return imports;
     read_needed_versions(reader, &tables, needs);
     for (uint64_t index = 0; (symbol = next_symbol(reader, &tables, index)); index++) {
-        Elf64_Versym version = 0;
+        Elf64_Versym version = next_version(reader, &tables, index);
 
         if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_BIND(symbol->st_info) != STB_GLOBAL)
             continue;
-        read_at(reader, tables.versions, index * sizeof version, &version, sizeof version);
 
         struct import import = version < MOST_VERSIONS ? needs[version] : (struct import){0};
         if (import.library && !is_cuda_library(import.library))

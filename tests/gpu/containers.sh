@@ -39,7 +39,8 @@ in_image() {
     mkdir -p image/proc image/sys image/dev
     cp cuprobe image
     # shellcheck disable=SC2016
-    expect "$status" env -u LD_LIBRARY_PATH unshare -m sh -ec 'for tree in proc sys dev; do
+    expect "$status" env -u LD_LIBRARY_PATH -u NVIDIA_VISIBLE_DEVICES -u NVIDIA_DRIVER_CAPABILITIES \
+        unshare -m sh -ec 'for tree in proc sys dev; do
         mount --rbind "/$tree" "image/$tree"; done; exec chroot image /cuprobe "$@"' sh "$@"
 }
 
@@ -52,7 +53,7 @@ test_libraries() {
 
     ldd "$libcuda" | grep -o '/[^ ]*' | xargs cp -L --parents -t image
     in_image 3
-    cause no-libcuda libcuda.so.1
+    cause no-libcuda 'module is loaded'
 
     mkdir -p image/usr/local/nvidia/lib64
     : > image/usr/local/nvidia/lib64/libcuda.so.1
