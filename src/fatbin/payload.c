@@ -70,6 +70,13 @@ static int toolkit_in_note(struct text text)
     return 10 * (at[skipped] - '0') + (at[skipped + 1] - '0');
 }
 
+static int toolkit_of(const struct payload *payload, struct text text)
+{
+    if (payload->target.code != CODE_CUBIN)
+        return 0;
+    return MAX(toolkit_in_header(text), toolkit_in_note(text));
+}
+
 static bool has_kernel(const struct payload *payload, struct text text)
 {
     return find(text, payload->target.code == CODE_PTX ? ".entry" : ".text.");
@@ -125,8 +132,7 @@ static struct content unpack_whole(struct reader *reader, const struct payload *
         return content;
     unpack(reader, payload, LARGEST_PAYLOAD, &text);
     content.is_empty = is_empty(payload, text);
-    if (payload->target.code == CODE_CUBIN)
-        content.toolkit = MAX(toolkit_in_header(text), toolkit_in_note(text));
+    content.toolkit = toolkit_of(payload, text);
     free(text.bytes);
     return content;
 }
@@ -184,7 +190,7 @@ static struct content read_large(struct reader *reader, const struct payload *pa
             break;
         unpack(reader, payload, MAX(start.size, LARGEST_ZSTD_BLOCK) + HEADERS_OF_A_FRAME, &start);
         if (has_kernel(payload, start))
-            return (struct content){.toolkit = toolkit_in_header(start)};
+            return (struct content){.toolkit = toolkit_of(payload, start)};
     }
     return read_whole(reader, payload);
 }

@@ -57,6 +57,8 @@ test_the_rules() {
 9.0 13000 partly sm_90 sm_100 lto_80
 9.0 13000 native sm_90 empty_75+5528 empty_80+5528:lz4 empty_86+300000:zstd blank_100+9000:lz4 blank_120+9000
 9.0 13000 partly sm_90 sm_75+300000:zstd
+9.0 13000 partly sm_90 sm_75+90000:zstd
+9.0 13000 native sm_90 empty_75+90000:zstd blank_100+400000
 9.0 13000 partly sm_90 compute_100+9000:lz4
 9.0 12040 native sm_90~12.9
 9.0 11080 no sm_90~12.0
@@ -67,6 +69,14 @@ test_the_rules() {
 12.0 12090 no sm_120~13.0+9000:zstd
 12.0 12090 no sm_120~13.0
 END
+}
+
+test_a_payload_is_not_taken_for_another_of_its_size() {
+    # The kernel takes 13 bytes.
+    # shellcheck disable=SC2046
+    fatbin k $(seq 100 1500 | awk '{ print "blank_75+" $1 + 13, "compute_75+" $1 }')
+    run 0 --for 9.0 --json --can-run k
+    has out '"containers":1401,'
 }
 
 test_what_nvcc_builds() {

@@ -1,11 +1,13 @@
-/* What must hold for any fleet, tried on random ones. Usage: properties [SEED [ROUNDS]] */
+/* What must hold for any input, tried on random ones. Usage: properties [SEED [ROUNDS]] */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "base/hostlist.h"
 #include "base/str.h"
 #include "devicequery/labels.h"
+#include "fatbin/reader.h"
 #include "model/host.h"
 #include "snapshot/line_writer.h"
 #include "tests/harness/support.h"
@@ -260,6 +262,34 @@ static void hostlist_round_trips(void)
          "a folded hostlist has the same names");
 }
 
+/* The text has few kinds of byte, so that there are near misses, and it spans two windows. */
+static void search_finds_every_place(void)
+{
+    static const char kinds[] = {0, 1, (char)0x80, (char)0xff};
+    static struct finder finder;
+    static char text[sizeof finder.window + 64];
+    size_t size = sizeof text - below(64), wanted_size = 1 + below(9);
+    const char *wanted = text + sizeof finder.window - wanted_size - 4 + below(wanted_size + 5);
+    FILE *file = tmpfile();
+
+    for (size_t i = 0; i < size; i++)
+        text[i] = kinds[below(COUNT(kinds))];
+    hold(file && fwrite(text, size, 1, file) && fflush(file) == 0, "a file can be written");
+
+    struct reader reader = {.fd = fileno(file), .deadline = NEVER};
+    finder_start(&finder, (struct span){0, size}, wanted, wanted_size);
+    for (uint64_t at = 0; at < size; at++) {
+        uint64_t from = at;
+
+        while (at + wanted_size <= size && memcmp(text + at, wanted, wanted_size) != 0)
+            at++;
+        if (at + wanted_size > size)
+            at = size;
+        hold(find_next(&reader, &finder, from) == at, "a search finds the next place");
+    }
+    fclose(file);
+}
+
 int main(int argc, char **argv)
 {
     uint64_t first = argc > 1 ? (uint64_t)to_integer(argv[1]) : 1;
@@ -271,6 +301,7 @@ int main(int argc, char **argv)
         report_reads_back();
         order_does_not_matter();
         hostlist_round_trips();
+        search_finds_every_place();
         arena_rewind((struct arena){0});
     }
     printf("the properties hold for %" PRIu64 " seeds\n", rounds);
