@@ -8,6 +8,11 @@ bool streq(const char *a, const char *b)
     return a && b && !strcmp(a, b);
 }
 
+bool streq_or_absent(const char *a, const char *b)
+{
+    return streq(or_else(a, ""), or_else(b, ""));
+}
+
 bool streq_nocase(const char *a, const char *b)
 {
     return a && b && !strcasecmp(a, b);

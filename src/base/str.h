@@ -50,6 +50,9 @@ bool streq_nocase(const char *a, const char *b);
 bool starts_with(const char *text, const char *prefix);
 const char *find_nocase(const char *text, const char *part);
 
+/* Like streq, but NULL equals NULL and the empty text. */
+bool streq_or_absent(const char *a, const char *b);
+
 static inline const char *or_else(const char *text, const char *fallback)
 {
     return text ? text : fallback;

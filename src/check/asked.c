@@ -177,8 +177,7 @@ static bool asked_the_same(const struct host *a, const struct host *b)
     for (size_t i = 0; i < a->check_count; i++) {
         const struct check *left = a->checks[i], *right = b->checks[i];
 
-        if (!streq(left->flag, right->flag) ||
-            !streq(or_else(left->argument, ""), or_else(right->argument, "")))
+        if (!streq(left->flag, right->flag) || !streq_or_absent(left->argument, right->argument))
             return false;
     }
     return true;

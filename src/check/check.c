@@ -131,8 +131,8 @@ static void check_host(struct verdict *verdict, const struct checks *checks)
 
 static bool is_same_finding(const struct result *a, const struct result *b)
 {
-    return a->cause == b->cause && streq(or_else(a->subject, ""), or_else(b->subject, "")) &&
-           streq(or_else(a->requirement, ""), or_else(b->requirement, ""));
+    return a->cause == b->cause && streq_or_absent(a->subject, b->subject) &&
+           streq_or_absent(a->requirement, b->requirement);
 }
 
 static struct result *find_same(struct result *list, const struct result *wanted)

@@ -390,7 +390,7 @@ static bool have_same_driver(const struct host *a, const struct host *b)
 {
     if (a->from_report == 1 || b->from_report == 1 || a->cuda_version != b->cuda_version)
         return false;
-    return streq(or_else(driver_version(a), ""), or_else(driver_version(b), ""));
+    return streq_or_absent(driver_version(a), driver_version(b));
 }
 
 /* An earlier snapshot that is damaged says nothing of what the host was like. */

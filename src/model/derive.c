@@ -88,14 +88,21 @@ int64_t gpu_is_mig(const struct gpu *gpu)
     return names_a_profile(gpu->name);
 }
 
+const char *gpu_physical_uuid(const struct gpu *gpu)
+{
+    if (gpu->physical_uuid)
+        return arena_printf("GPU-%s", gpu->physical_uuid);
+    if (gpu->uuid && gpu_is_mig(gpu) != 1)
+        return arena_printf("GPU-%s", gpu->uuid);
+    return NULL;
+}
+
 const char *gpu_uuid(const struct gpu *gpu)
 {
     if (gpu->uuid)
         return arena_printf("%s-%s", gpu_is_mig(gpu) == 1 ? "MIG" : "GPU", gpu->uuid);
     /* An old driver has only the call that gives this one. */
-    if (gpu->physical_uuid)
-        return arena_printf("GPU-%s", gpu->physical_uuid);
-    return NULL;
+    return gpu_physical_uuid(gpu);
 }
 
 bool list_has(const char *list, int64_t index)

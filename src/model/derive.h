@@ -16,6 +16,9 @@ int64_t gpu_peak_bandwidth(const struct gpu *gpu);
 int64_t gpu_is_mig(const struct gpu *gpu);
 const char *gpu_uuid(const struct gpu *gpu); /* with its GPU- or MIG- */
 
+/* That of the whole card. A MIG instance has another of its own. */
+const char *gpu_physical_uuid(const struct gpu *gpu);
+
 /* Returns how many attributes the GPU answered. */
 size_t count_attrs(const struct gpu *gpu);
 

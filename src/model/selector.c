@@ -7,6 +7,7 @@
 #include "base/pci.h"
 #include "base/str.h"
 #include "model/card.h"
+#include "model/derive.h"
 
 static bool is_uuid_prefix(const char *text)
 {
@@ -82,11 +83,11 @@ static const char *matching_uuid(const struct subject *subject, const char *pref
 
     if (starts_with_nocase(own, prefix))
         return own;
-    if (!subject->gpu || !subject->gpu->physical_uuid)
+    if (!subject->gpu)
         return NULL;
 
     /* A MIG instance answers to the UUID of its whole GPU too. */
-    const char *physical = arena_printf("GPU-%s", subject->gpu->physical_uuid);
+    const char *physical = gpu_physical_uuid(subject->gpu);
     return starts_with_nocase(physical, prefix) ? physical : NULL;
 }
 

@@ -5,23 +5,13 @@
 #include "base/str.h"
 #include "record/record.h"
 
-static bool same_or_both_absent(const char *a, const char *b)
-{
-    return streq(or_else(a, ""), or_else(b, ""));
-}
-
-bool is_same_boot(const char *a, const char *b)
-{
-    return same_or_both_absent(a, b);
-}
-
 static bool is_same_card(const struct event *a, const struct event *b)
 {
     if (a->uuid && b->uuid)
         return streq_nocase(a->uuid, b->uuid);
     if (a->displaced == 1 || b->displaced == 1)
         return false;
-    return same_or_both_absent(a->address, b->address);
+    return streq_or_absent(a->address, b->address);
 }
 
 bool is_same_fault(const struct event *a, const struct event *b)
@@ -29,9 +19,9 @@ bool is_same_fault(const struct event *a, const struct event *b)
     if (!streq(a->kind, b->kind) || a->code != b->code || !is_same_card(a, b))
         return false;
     if (is_test_fault(a))
-        return streq(a->test, b->test) && same_or_both_absent(a->instance, b->instance);
+        return streq(a->test, b->test) && streq_or_absent(a->instance, b->instance);
     /* The words of an Xid decide its action, and what lifts it. */
-    return !event_is(a, EVENT_xid) || same_or_both_absent(a->detail, b->detail);
+    return !event_is(a, EVENT_xid) || streq_or_absent(a->detail, b->detail);
 }
 
 void entries_remove(struct entries *entries, size_t index)
@@ -73,7 +63,7 @@ static size_t most_dispensable(struct entries faults)
 
 static bool is_found_later(const struct event *a, const struct event *b)
 {
-    return !is_same_boot(a->boot, b->boot) || a->sequence > b->sequence ||
+    return !streq_or_absent(a->boot, b->boot) || a->sequence > b->sequence ||
            a->microseconds > b->microseconds;
 }
 
@@ -87,7 +77,7 @@ static bool was_repaired_since(const struct fault_record *record, const struct e
         bool names_it = streq(repair->address, REPAIRED_ALL) ||
                         streq(repair->address, or_else(fault->address, REPAIRED_HOST));
 
-        if (names_it && is_same_boot(repair->boot, fault->boot) &&
+        if (names_it && streq_or_absent(repair->boot, fault->boot) &&
             !comes_after(fault->sequence, fault->microseconds, repair))
             return true;
     }
@@ -111,7 +101,7 @@ static bool adds_to(const struct event *old, const struct event *fault)
 static void inherit(struct event *fault, const struct event *old)
 {
     /* A card that has left the bus may no longer give its UUID. */
-    if (!fault->uuid && is_same_boot(old->boot, fault->boot))
+    if (!fault->uuid && streq_or_absent(old->boot, fault->boot))
         fault->uuid = old->uuid;
     /* A test that fails at every check has been failing since the first. */
     if (is_test_fault(fault))
@@ -144,7 +134,7 @@ void record_add_repair(struct fault_record *record, struct event repair)
     for (size_t i = repairs->count; i--;) {
         const struct event *old = &repairs->at[i];
 
-        if (!is_same_boot(old->boot, repair.boot) || streq(old->address, repair.address) ||
+        if (!streq_or_absent(old->boot, repair.boot) || streq(old->address, repair.address) ||
             streq(repair.address, REPAIRED_ALL))
             entries_remove(repairs, i);
     }

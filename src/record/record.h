@@ -55,6 +55,5 @@ void entries_remove(struct entries *entries, size_t index);
 
 /* Whether the two are the same fault of the same card, whenever each was found. */
 bool is_same_fault(const struct event *a, const struct event *b);
-bool is_same_boot(const char *a, const char *b);
 
 #endif

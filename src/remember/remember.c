@@ -102,6 +102,19 @@ struct news {
     struct entries faults; /* found in the log, or by a test */
 };
 
+static bool is_logged_fault(const struct host *host, const struct event *event)
+{
+    return !is_remembered(event) && event_action(host, event, (struct fault_filter){0});
+}
+
+static bool has_logged_fault(const struct host *host)
+{
+    for (size_t i = 0; i < host->event_count; i++)
+        if (is_logged_fault(host, host->events[i]))
+            return true;
+    return false;
+}
+
 static void add_logged_faults(struct news *news)
 {
     const struct host *host = news->host;
@@ -109,7 +122,7 @@ static void add_logged_faults(struct news *news)
     for (size_t i = 0; i < host->event_count; i++) {
         struct event fault = *host->events[i];
 
-        if (is_remembered(&fault) || !event_action(host, host->events[i], (struct fault_filter){0}))
+        if (!is_logged_fault(host, host->events[i]))
             continue;
         fault.found = utc_text(time(NULL) - MAX(fault.age, 0));
         fault.boot = news->boot;
@@ -142,7 +155,7 @@ static const struct event *seen_as(const struct news *news, const struct event *
         const struct event *event = news->host->events[i];
         const char *boot = is_remembered(event) ? event->boot : news->boot;
 
-        if (!is_same_fault(event, entry) || !is_same_boot(boot, entry->boot))
+        if (!is_same_fault(event, entry) || !streq_or_absent(boot, entry->boot))
             continue;
         if (event->sequence >= entry->sequence || event->microseconds > entry->microseconds)
             return event;
@@ -234,13 +247,8 @@ static void drop_lifted_faults(struct host *host)
 
 void remember_logged_faults(const struct host *host, const struct live *live)
 {
-    struct news news = {.host = host};
-
-    if (!live->record_path)
-        return;
-    add_logged_faults(&news);
     /* If this fails, so will the write after the tests, and that one is reported. */
-    if (news.faults.count)
+    if (live->record_path && has_logged_fault(host))
         run_record_writer(store_news, live, settle_faults(host));
 }
 

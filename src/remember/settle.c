@@ -15,16 +15,6 @@
 #include "model/stages.h"
 #include "remember/remember.h"
 
-/* A MIG instance has a UUID of its own, and its faults are its card's. */
-static const char *physical_uuid(const struct gpu *gpu)
-{
-    if (gpu->physical_uuid)
-        return arena_printf("GPU-%s", gpu->physical_uuid);
-    if (gpu->uuid && gpu_is_mig(gpu) != 1)
-        return arena_printf("GPU-%s", gpu->uuid);
-    return NULL;
-}
-
 const char *uuid_at(const struct host *host, const char *address)
 {
     for (size_t i = 0; i < host->card_count; i++)
@@ -32,7 +22,7 @@ const char *uuid_at(const struct host *host, const char *address)
             return card_uuid(host->cards[i]);
     for (size_t i = 0; i < host->gpu_count; i++)
         if (streq(host->gpus[i]->pci_address, address))
-            return physical_uuid(host->gpus[i]);
+            return gpu_physical_uuid(host->gpus[i]);
     return NULL;
 }
 
@@ -96,7 +86,7 @@ bool has_passed_since(const struct host *host, const struct event *fault)
     for (size_t i = 0; i < host->gpu_count; i++) {
         const struct gpu *gpu = host->gpus[i];
 
-        if (!streq(or_else(gpu->pci_address, ""), or_else(address, "")))
+        if (!streq_or_absent(gpu->pci_address, address))
             continue;
         /* One MIG instance says nothing of another. The whole GPU has them all. */
         if (fault->instance && gpu_is_mig(gpu) == 1 && !streq(gpu->uuid, fault->instance))

@@ -27,13 +27,13 @@ void kmsg_start_from_record(struct kmsg *log, struct fault_record record, const 
     for (size_t i = 0; i < record.faults.count; i++) {
         const struct event *fault = &record.faults.at[i];
 
-        if (is_same_boot(fault->boot, boot))
+        if (streq_or_absent(fault->boot, boot))
             PUSH(waiting->faults.at, waiting->faults.count) = *fault;
         else
             add_fault(log, fault, true);
     }
     for (size_t i = 0; i < record.repairs.count; i++)
-        if (is_same_boot(record.repairs.at[i].boot, boot))
+        if (streq_or_absent(record.repairs.at[i].boot, boot))
             PUSH(waiting->repairs.at, waiting->repairs.count) = record.repairs.at[i];
 }
 

@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/str.h"
+#include "model/derive.h"
 #include "sysinfo/kmsg.h"
 #include "sysinfo/sysinfo.h"
 #include "sysinfo/sysroot.h"
@@ -125,10 +126,10 @@ static void list_gpus(struct kmsg *log, const struct host *host, struct strvec c
     }
     for (size_t i = 0; i < host->gpu_count; i++) {
         const struct gpu *gpu = host->gpus[i];
-        const char *uuid = or_else(gpu->physical_uuid, gpu->uuid);
+        const char *uuid = gpu_physical_uuid(gpu);
 
         if (gpu->pci_address && uuid)
-            set_uuid(kmsg_gpu_at(log, gpu->pci_address), arena_printf("GPU-%s", uuid));
+            set_uuid(kmsg_gpu_at(log, gpu->pci_address), uuid);
     }
     log->read_uuids = read_uuids;
 }

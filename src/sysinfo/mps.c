@@ -23,12 +23,6 @@ static bool daemon_is_seen(void)
     return false;
 }
 
-/* A container, and a user under hidepid, see no kernel threads. */
-static bool sees_every_process(void)
-{
-    return starts_with(sysroot_read("/proc/2/comm"), "kthreadd");
-}
-
 int64_t mps_may_run(void)
 {
     const char *folder = getenv("CUDA_MPS_PIPE_DIRECTORY");
@@ -41,7 +35,7 @@ int64_t mps_may_run(void)
         return UNKNOWN;
     if (daemon_is_seen())
         return 1;
-    if (sees_every_process())
+    if (lists_every_process())
         return 0;
     /* A daemon may run out of sight. Only a file that could not be its pipe rules that out. */
     if (!exists)

@@ -52,6 +52,9 @@ void open_devnodes(struct line_writer *lines, const struct strvec *cards);
 /* The names in /dev that are like nvidia0. */
 struct strvec list_gpu_nodes(void);
 
+/* Whether /proc shows the whole machine. */
+bool lists_every_process(void);
+
 /* 1 if CUDA may go through an MPS daemon, 0 if a sign of one is stale, or UNKNOWN. */
 int64_t mps_may_run(void);
 

@@ -129,13 +129,18 @@ static void look_into_process(const char *pid, struct users *users)
         users->holds[minor] |= files.nodes[minor];
 }
 
+/* A container, and a user under hidepid, see no kernel threads. */
+bool lists_every_process(void)
+{
+    return starts_with(sysroot_read("/proc/2/comm"), "kthreadd");
+}
+
 /* Only root outside any container sees every process. */
 static struct users search_processes(void)
 {
     struct arena start = arena_mark();
     struct strvec names = sysroot_list("/proc");
-    /* A container has no kernel threads. */
-    struct users users = {.has_hidden = !starts_with(sysroot_read("/proc/2/comm"), "kthreadd")};
+    struct users users = {.has_hidden = !lists_every_process()};
 
     for (size_t i = 0; i < names.count; i++) {
         struct arena mark = arena_mark();
