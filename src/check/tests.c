@@ -316,7 +316,8 @@ static void add_gaps_of_rates(struct strvec *gaps, const struct gpu *gpu)
     if (timer_went_wrong(gpu))
         strvec_push(gaps, "the GPU's timer gave impossible times, so its rates were not checked");
     else if (gpu->measure_uncompiled == 1)
-        strvec_push(gaps, "the driver could not compile the test of copies, so none was measured");
+        strvec_push(gaps, "the driver could not compile the kernel that verifies copies, so no "
+                          "copy rate was measured");
     else if (gpu->device_mbs == UNKNOWN && gpu->fp32_mflops != UNKNOWN)
         strvec_push(gaps, "too little memory is free to measure its bandwidth");
 }

@@ -215,7 +215,7 @@ struct content read_payload(struct reader *reader, const struct payload *payload
         content.toolkit = 13;
         return content;
     }
-    /* The note lies deep in the cubin, so one cubin speaks for the file. */
+    /* Its own note lies deeper than was read, so one cubin speaks for all such in the file. */
     if (!reader->noted_toolkit && is_thorough && reader->wants_versions)
         reader->noted_toolkit = read_whole(reader, payload).toolkit;
     content.toolkit = reader->noted_toolkit;

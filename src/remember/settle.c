@@ -75,6 +75,18 @@ static bool restart_lifts(const struct host *host, const struct event *fault)
     return is_test_fault(fault) || !fault->address || is_on_the_bus(host, fault->address);
 }
 
+/* What a test left out may be just what had failed. */
+static bool passed_in_full(const struct gpu *gpu, enum stage stage)
+{
+    if (!stage_passed(gpu, stage))
+        return false;
+    if (stage == STAGE_MEASURE)
+        return gpu->measure_uncompiled != 1;
+    if (stage == STAGE_SMTEST || stage == STAGE_BURN)
+        return !gpu->smtest_uncompiled && !gpu->smtest_unallocated;
+    return true;
+}
+
 bool has_passed_since(const struct host *host, const struct event *fault)
 {
     const char *address = present_address(host, fault);
@@ -91,7 +103,7 @@ bool has_passed_since(const struct host *host, const struct event *fault)
         /* One MIG instance says nothing of another. The whole GPU has them all. */
         if (fault->instance && gpu_is_mig(gpu) == 1 && !streq(gpu->uuid, fault->instance))
             continue;
-        if (!stage_passed(gpu, stage))
+        if (!passed_in_full(gpu, stage))
             return false;
         has_passed = true;
     }

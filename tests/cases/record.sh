@@ -112,6 +112,23 @@ test_only_the_test_that_failed_clears_its_error() {
     out_is none none
 }
 
+test_a_test_that_left_the_copies_out_clears_nothing() {
+    for flag in --measure --smtest; do
+        remembering 2 'on cuMemcpyHtoDAsync_v2@1 corrupt'
+        live 1 "$flag"
+        for line in 'rejected .entry pattern' 'on cuMemAllocHost_v2 fail 2'; do
+            driver "$line"
+            ./cuprobe --sysroot root "$flag" > out 2> err || true
+            live 0 --cards -a action
+            out_is none repair
+        done
+        driver
+        live 0 "$flag"
+        live 0 --cards -a action
+        out_is none none
+    done
+}
+
 test_what_does_not_accuse_the_card_is_not_kept() {
     while IFS='|' read -r status flags line; do
         remembering 2 "$line"

@@ -49,6 +49,9 @@ test_measure_checks_every_copy() {
             run 1 --measure
             cause test-failed "${pair#*=}: word "
         done
+        small "$slow" "on ${pair%=*} drop 4"
+        run 1 --measure
+        cause test-failed "${pair#*=}: word "
     done
 }
 
@@ -56,7 +59,7 @@ test_copies_that_cannot_be_checked_are_not_timed() {
     small 'rejected .entry pattern' "log $PWD/calls"
     run 7 -a measured_bandwidth_gbs,measured_h2d_gbs,measured_d2h_gbs,measured_fp32_gflops
     out_is 'n/a|n/a|n/a|66000.0'
-    has err 'could not compile the test of copies'
+    has err 'could not compile the kernel that verifies copies'
     lacks err 'too little memory'
     lacks calls Async
 }

@@ -22,6 +22,8 @@ test_each_failure_is_blamed_on_its_source() {
 6|cuLaunchKernel@1 crash|crash|Then reset it
 1|cuMemcpyHtoD_v2@1 corrupt|test-failed|between it and the host lose data
 1|cuMemcpyPeerAsync corrupt|test-failed|IOMMU and of PCIe's ACS
+1|cuMemcpyPeerAsync drop 1|test-failed|IOMMU and of PCIe's ACS
+1|cuMemcpyPeerAsync drop 2|test-failed|IOMMU and of PCIe's ACS
 1|cuMemcpyPeerAsync fail 719|test-failed|IOMMU and of PCIe's ACS
 6|cuMemcpyPeerAsync crash|crash|IOMMU and of PCIe's ACS
 1|cuMemcpyPeerAsync fail 214|test-failed|Some GPU's memory

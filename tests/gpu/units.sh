@@ -72,7 +72,7 @@ test_a_driver_that_refuses_an_option_or_a_unit_runs_the_rest() {
     has err special
     faulty 7 REJECT=pattern -d 0 --measure --memtest=1 -a measured_h2d_gbs,memtest_errors
     out_is 'n/a|0'
-    has err 'could not compile the test of copies'
+    has err 'could not compile the kernel that verifies copies'
 }
 
 test_a_thousand_passes_give_no_alarm() {

@@ -19,7 +19,7 @@ enum {
     FMAS_PER_ROUND = 256,
     FEWEST_COPIES = 5,
     MOST_COPIES = 41,
-    COPYING_MS = 200, /* the median then leaves out those made while an idle link woke up */
+    COPYING_MS = 200, /* after which a slow link makes do with the fewest */
 };
 
 /* The times of the copies in one direction. */
@@ -169,6 +169,7 @@ static void measure_copies(const struct test_context *test)
 
 void run_measure(const struct test_context *test)
 {
+    /* This comes first, since its load also raises an idle GPU's clocks and link for the copies. */
     measure_fp32(test);
     measure_copies(test);
 }

@@ -18,14 +18,22 @@ static uint32_t pattern(size_t word)
     return (uint32_t)(word + 1) * 0x9e3779b1U;
 }
 
+/* So that a copy that does nothing shows. */
+static void clear_destination(const struct job *job)
+{
+    MUST(cuCtxSetCurrent, job->peer);
+    MUST(cuMemsetD32_v2, job->to, 0, WORDS);
+    MUST(cuCtxSynchronize, );
+    MUST(cuCtxSetCurrent, job->test->context);
+}
+
 /* Without access enabled, the copy would go through the host. False if it has too many peers. */
 static bool open_peer(struct job *job, CUdevice peer)
 {
     MUST(cuCtxCreate_v2, &job->peer, 0, peer);
     MUST(cuMemAlloc_v2, &job->to, job->size);
-    MUST(cuMemsetD32_v2, job->to, 0, WORDS);
-    MUST(cuCtxSynchronize, );
-    MUST(cuCtxSetCurrent, job->test->context);
+    clear_destination(job);
+
     CUresult result = TRY(cuCtxEnablePeerAccess, job->peer, 0);
     if (result != CUDA_ERROR_TOO_MANY_PEERS)
         must(result);
@@ -53,6 +61,7 @@ static bool test_peer(struct job *job, CUdevice peer, uint32_t *words, int64_t *
         /* The timed copies would mend a first one that went wrong, so both are checked. */
         copy_to_peer(job);
         verify(job, words);
+        clear_destination(job);
         *rate = job_rate(job, (double)job->size);
         verify(job, words);
     }

@@ -12,7 +12,7 @@ struct profile profile;
 
 static char rules[16][NAME_SIZE];
 static size_t rule_count;
-static int corruptible_calls;
+static int corruptible_calls, droppable_calls;
 
 /* A copy keeps its model and gets a place and an identity of its own. */
 static void add_gpu(void)
@@ -166,6 +166,8 @@ static void act(const char *action, struct injection *injected)
         *injected = (struct injection){.nonsense = true, .number = number};
     injected->corrupt |=
         starts_with(action, "corrupt") && (!number || ++corruptible_calls == number);
+    if (starts_with(action, "drop"))
+        injected->nonsense = ++droppable_calls == number;
     if (starts_with(action, "sleep"))
         usleep(1000 * (unsigned)number);
     if (streq(action, "crash"))

@@ -23,8 +23,8 @@
  *     ptx_folder FOLDER             save each module there
  *
  * The actions are fail N, hang, sleep MS, crash, exit N, print, flood, fork, nonsense N and
- * corrupt, or corrupt N for only the Nth call. $FAKE_CUDA_NAME names every GPU, with bytes that a
- * line cannot hold.
+ * corrupt, or corrupt N for only the Nth call. With drop N, the Nth copy moves nothing.
+ * $FAKE_CUDA_NAME names every GPU, with bytes that a line cannot hold.
  */
 #ifndef FAKE_PROFILE_H
 #define FAKE_PROFILE_H
