@@ -57,6 +57,8 @@ build_program() {
 judge_programs() {
     needs python3
     "$NVCC" --version | grep -q 'release 13.0' || skip "needs nvcc 13.0"
+    # CUDA's headers compile much faster as old C++.
+    export NVCC_APPEND_FLAGS=-std=c++03
     cat > k.cu <<'END'
 extern "C" int printf(const char *, ...);
 __global__ void k(int *out) { if (out) *out = 1; }

@@ -112,28 +112,31 @@ static double run_memtest(size_t blocks, void **arguments, bool corrupt)
     size_t size = blocks * 4096;
     uint32_t *words = resolve(ARGUMENT(CUdeviceptr, 0), size), mode = ARGUMENT(uint32_t, 4);
     uint64_t *report = resolve(ARGUMENT(CUdeviceptr, 5), 120), first = ARGUMENT(uint64_t, 1);
+    uint32_t seed = ARGUMENT(uint32_t, 2), inversion = ARGUMENT(uint32_t, 3);
+    bool checks = mode & 1 && !profile.blind;
     char call[64];
 
     if (!words || !report)
         return -1;
-    snprintf(call, sizeof call, "sweep-%" PRIx32 "-%" PRIu32 "-%zu", ARGUMENT(uint32_t, 2), mode,
-             size);
+    snprintf(call, sizeof call, "sweep-%" PRIx32 "-%" PRIu32 "-%zu", seed, mode, size);
     enter(call, current);
     if (corrupt && blocks > 1 &&
         (profile.bad_sweep ? mode == profile.bad_sweep : mode == 3 && !first))
         words[0x1234] ^= 0x400;
     for (size_t i = 0; i < MIN(size, 20 << 10) / sizeof *words; i++) {
-        uint32_t expected = ((uint32_t)(4 * first + i) * 0x9e3779b1U + ARGUMENT(uint32_t, 2)) ^
-                            ARGUMENT(uint32_t, 3);
-        uint32_t wrong = mode & 1 && !profile.blind ? words[i] ^ expected : 0;
+        uint32_t expected = ((uint32_t)(4 * first + i) * 0x9e3779b1U + seed) ^ inversion;
+        uint32_t wrong = checks ? words[i] ^ expected : 0;
 
-        if (wrong && report[2] < 4) {
+        if (mode & 2)
+            words[i] = ~expected;
+        if (!wrong)
+            continue;
+        if (report[2] < 4) {
             report[3 + 3 * report[2]] = first + i / 4;
             memcpy((char *)&report[4 + 3 * report[2]] + i % 4 * sizeof wrong, &wrong, sizeof wrong);
         }
-        report[1] += wrong != 0;
-        report[2] += wrong != 0;
-        words[i] = mode & 2 ? ~expected : words[i];
+        report[1]++;
+        report[2]++;
     }
     report[0] += blocks;
     return (mode == 3 ? 2 : 1) * (double)size / (double)GPU->device_gbs / 1e6;
