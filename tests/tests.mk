@@ -22,7 +22,7 @@ $(BUILD)/hash: tests/cases/hash.c $(FAKE_INPUTS)
 -include $(BUILD)/main/tests/cases/properties.d
 
 .PHONY: test test-programs test-sanitized test-aarch64 check-gpu check-cluster check-release \
-	bench fuzz lint mutants
+	aarch64-programs bench fuzz fuzz-programs lint mutants
 
 test-programs: $(BUILD)/cuprobe $(BUILD)/fake/libcuda.so.1 $(BUILD)/fake-old/libcuda.so.1 \
 	$(BUILD)/properties $(BUILD)/hash
@@ -37,8 +37,10 @@ SANITIZE := -g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -DAREN
 test-sanitized:
 	$(MAKE) test STATIC=0 BUILD=build/sanitized KIND=sanitized CFLAGS='$(SANITIZE)'
 
-test-aarch64:
+aarch64-programs:
 	$(MAKE) test-programs $(call dist_settings,aarch64)
+
+test-aarch64: aarch64-programs
 	sh tests/harness/qemu.sh sh tests/harness/run.sh build/musl-aarch64 emulated
 
 RUN_ON_GPU := LIB=gpu/lib.sh sh tests/harness/run.sh build/gpu real tests/gpu
@@ -84,9 +86,13 @@ $(BUILD)/fuzz-%: $(BUILD)/main/tests/fuzz/%.o $(filter-out %/src/main.o,$(MAIN_O
 $(FUZZERS:%=run-fuzz-%): run-fuzz-%: $(BUILD)/fuzz-%
 	sh tests/fuzz/run.sh $(BUILD) $(FUZZ_SECONDS) $*
 
+FUZZ_SETTINGS := STATIC=0 BUILD=build/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
+
+fuzz-programs:
+	$(MAKE) $(FUZZERS:%=build/fuzz/fuzz-%) $(FUZZ_SETTINGS)
+
 fuzz:
-	$(MAKE) $(addprefix run-fuzz-,$(or $(ONLY),$(FUZZERS))) STATIC=0 BUILD=build/fuzz CC=clang \
-		CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
+	$(MAKE) $(addprefix run-fuzz-,$(or $(ONLY),$(FUZZERS))) $(FUZZ_SETTINGS)
 
 C_FILES := probe.c $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c tests/*/*.c tests/*/*/*.c))
 OTHER_CODE := attrs.h $(wildcard src/*/*.h src/*/*/*.h tests/*/*.h tests/*/*/*.h tests/*/*.cu)
