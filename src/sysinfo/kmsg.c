@@ -45,8 +45,13 @@ static void append_flat(char *line, size_t size, const char *text)
     size_t length = strlen(line);
 
     while (*text && length + 1 < size) {
-        const char *next_line = after(text, "\\x0a");
+        /* This is the hottest loop of a long log, and nearly every character is ordinary. */
+        if (*text > ' ' && *text != '\\') {
+            line[length++] = *text++;
+            continue;
+        }
 
+        const char *next_line = after(text, "\\x0a");
         if (!next_line && !is_space(*text))
             line[length++] = *text;
         else if (length && line[length - 1] != ' ')
