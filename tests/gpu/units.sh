@@ -70,7 +70,7 @@ test_a_driver_that_refuses_an_option_or_a_unit_runs_the_rest() {
     faulty 0 REJECT=rsqrt -d 0 -a smtest_units
     out_is $((all - 1))
     has err special
-    faulty 7 REJECT=pattern -d 0 --measure --memtest=1 -a measured_h2d_gbs,memtest_errors
+    faulty 7 'REJECT=pattern(' -d 0 --measure --memtest=1 -a measured_h2d_gbs,memtest_errors
     out_is 'n/a|0'
     has err 'could not compile the kernel that verifies copies'
 }
