@@ -31,6 +31,13 @@ void discount_stops(bool on)
     is_discounting = on;
 }
 
+void discount_since(int64_t start)
+{
+    int64_t spent = now_ms() - start;
+
+    discounted += spent;
+}
+
 int ms_until(int64_t deadline)
 {
     int64_t left = deadline - now_ms();

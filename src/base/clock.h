@@ -18,6 +18,9 @@ int64_t now_ms(void);
  */
 void discount_stops(bool on);
 
+/* Discounts all the time since that reading of now_ms. */
+void discount_since(int64_t start);
+
 /* How long to sleep on the way to a deadline. */
 int ms_until(int64_t deadline);
 

@@ -73,6 +73,11 @@ extern const struct view_info {
 /* Returns the view that the flags ask for. The plan must have its checks by now. */
 enum view choose_view(const struct options *options, const struct plan *plan);
 
+/* fits.c: the view of --can-run. */
+void set_up_fits(struct plan *plan);
+void prepare_fits(const struct plan *plan, struct verdicts *verdicts,
+                  struct output_context *output);
+
 /* query.c: settles what is fetched from this machine, and what counts as a failure on any. */
 void plan_query(struct plan *plan);
 

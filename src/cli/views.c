@@ -55,13 +55,6 @@ static void set_up_comparison(struct plan *plan)
     plan->compare.some_gpus = plan->checks.devices.count > 0;
 }
 
-static void set_up_fits(struct plan *plan)
-{
-    /* The driver's version comes with the environment, which can rule out cubins or PTX. */
-    fields_lookup("compute_capability,driver_version", &plan->view_fields);
-    plan->checks.every_gpu = true;
-}
-
 static void prepare_all(const struct plan *plan, struct verdicts *verdicts,
                         struct output_context *output)
 {
@@ -173,26 +166,6 @@ static void prepare_difference(const struct plan *plan, struct verdicts *verdict
     results_add(&verdicts->results, earlier.as_saved.results);
     results_add(&verdicts->results, difference->results);
     output->difference = difference;
-}
-
-static void prepare_fits(const struct plan *plan, struct verdicts *verdicts,
-                         struct output_context *output)
-{
-    struct fits *fits = find_kinds(verdicts, &plan->fit);
-    struct search_options search = plan->binaries;
-
-    search.deadline = plan->input_deadline;
-    search.progress = plan->live.progress;
-    search.wants_versions = toolkit_matters(fits);
-    search.only_verdicts = plan->format->for_people;
-
-    struct binaries binaries = read_binaries(&search);
-    if (binaries.replaced)
-        die("--output %s would replace the input %s", printable(plan->output),
-            printable(binaries.replaced));
-    check_binaries(fits, binaries, &plan->fit, verdicts->count > 1);
-    results_add(&verdicts->results, fits->results);
-    output->fits = fits;
 }
 
 const struct view_info views[VIEW_COUNT] = {

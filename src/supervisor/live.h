@@ -17,6 +17,14 @@ struct live {
     char *libcuda;
     int64_t deadline, timeout_ms;
 
+    /*
+     * Other work, for while the probe waits for cuInit. The host then has CUDA's version and the
+     * cards on the bus. Its time does not count towards the deadline. It may be NULL, and it is not
+     * called if the probe ends first.
+     */
+    void (*during_init)(const struct host *host, const void *argument);
+    const void *during_init_argument;
+
     /* This is called before any GPU test, with all else known of the host. It may be NULL. */
     void (*before_tests)(const struct host *host, const struct live *live);
 

@@ -20,6 +20,9 @@ struct fits *find_kinds(const struct verdicts *verdicts, const struct fit_option
 /* Whether the major of CUDA that a file was built with could change a verdict. */
 bool toolkit_matters(const struct fits *fits);
 
+/* A forecast of that, from the cards on the bus and CUDA's version. */
+bool toolkit_will_matter(const struct host *host);
+
 void check_binaries(struct fits *fits, struct binaries binaries, const struct fit_options *options,
                     bool name_hosts);
 

@@ -77,15 +77,34 @@ struct fits *find_kinds(const struct verdicts *verdicts, const struct fit_option
     return fits;
 }
 
+static bool is_older_driver(int64_t release)
+{
+    return release == UNKNOWN || release / 1000 < newest_release() / 1000;
+}
+
+static bool was_dropped(struct capability capability)
+{
+    return last_toolkit(capability) != UNKNOWN;
+}
+
 bool toolkit_matters(const struct fits *fits)
 {
     for (size_t i = 0; i < fits->kind_count; i++) {
         const struct gpu_kind *kind = fits->kinds[i];
-        int64_t driver = driver_release(kind);
-        bool was_dropped = last_toolkit(kind->capability) != UNKNOWN;
 
-        if (was_dropped || driver == UNKNOWN || driver / 1000 < newest_release() / 1000)
+        if (was_dropped(kind->capability) || is_older_driver(driver_release(kind)))
             return true;
     }
     return false;
+}
+
+bool toolkit_will_matter(const struct host *host)
+{
+    for (size_t i = 0; i < host->card_count; i++) {
+        struct subject subject = {.host = host, .card = host->cards[i]};
+
+        if (card_is_for_cuda(subject.card) && was_dropped(subject_capability(&subject)))
+            return true;
+    }
+    return is_older_driver(host->cuda_version);
 }
