@@ -228,7 +228,7 @@ int main(int argc, char **argv)
         record_repair(&plan, options.given[FLAG_REPAIRED]);
         return EXIT_SUCCESS;
     }
-    plan.live.during_init_argument = &plan;
+    plan.live.during_init_argument = &plan; /* Only now does the plan have its address. */
     if (!plan.quiet && is_capable_terminal(STDERR_FILENO))
         plan.live.progress = write_progress;
     return exit_code(run(&plan, program));

@@ -33,7 +33,7 @@ void discount_stops(bool on)
 
 void discount_since(int64_t start)
 {
-    int64_t spent = now_ms() - start;
+    int64_t spent = now_ms() - start; /* This may itself add to what is discounted. */
 
     discounted += spent;
 }

@@ -18,7 +18,7 @@ int64_t now_ms(void);
  */
 void discount_stops(bool on);
 
-/* Discounts all the time since that reading of now_ms. */
+/* Sets now_ms back to that earlier reading of it. */
 void discount_since(int64_t start);
 
 /* How long to sleep on the way to a deadline. */

@@ -1,7 +1,7 @@
 /*
  * The view of --can-run. Reading the files and cuInit each take a long time, so they run side by
  * side. How much of a file is read depends on the GPUs, so that early reading goes by a forecast.
- * It is used only if the forecast was right, and so it never changes a result.
+ * It is used only if the forecast was right, and so it never changes a file's verdict.
  */
 #include "base/clock.h"
 #include "base/die.h"
@@ -10,11 +10,12 @@
 #include "fields/lookup.h"
 
 static struct {
-    bool was_read, has_versions;
+    const struct host *host;
+    bool wants_versions, is_complete;
     struct binaries binaries;
 } early;
 
-static struct binaries read_paths(const struct plan *plan, bool wants_versions)
+static struct search_options search_of(const struct plan *plan, bool wants_versions)
 {
     struct search_options search = plan->binaries;
 
@@ -22,19 +23,29 @@ static struct binaries read_paths(const struct plan *plan, bool wants_versions)
     search.progress = plan->live.progress;
     search.wants_versions = wants_versions;
     search.only_verdicts = plan->format->for_people;
-    return read_binaries(&search);
+    return search;
+}
+
+/* The forecast is for a driver that works. */
+static bool is_forecast_void(void)
+{
+    return probe_has_failed(early.host);
 }
 
 static void read_early(const struct host *host, const void *argument)
 {
     const struct plan *plan = argument;
 
-    /* The supervisor stops the clock for this, but --timeout must bound the whole run. */
+    /* Early reading does not count towards the deadline, so a run could outlast its --timeout. */
     if (plan->input_deadline != NEVER)
         return;
-    early.has_versions = toolkit_will_matter(host);
-    early.binaries = read_paths(plan, early.has_versions);
-    early.was_read = true;
+
+    struct search_options search = search_of(plan, toolkit_will_matter(host));
+    search.should_stop = is_forecast_void;
+    early.host = host;
+    early.wants_versions = search.wants_versions;
+    early.binaries = read_binaries(&search);
+    early.is_complete = !early.binaries.timed_out;
 }
 
 void set_up_fits(struct plan *plan)
@@ -48,11 +59,11 @@ void set_up_fits(struct plan *plan)
 void prepare_fits(const struct plan *plan, struct verdicts *verdicts, struct output_context *output)
 {
     struct fits *fits = find_kinds(verdicts, &plan->fit);
-    bool wants_versions = toolkit_matters(fits);
+    struct search_options search = search_of(plan, toolkit_matters(fits));
     struct binaries binaries = early.binaries;
 
-    if (!early.was_read || early.has_versions != wants_versions)
-        binaries = read_paths(plan, wants_versions);
+    if (!early.is_complete || early.wants_versions != search.wants_versions)
+        binaries = read_binaries(&search);
     if (binaries.replaced)
         die("--output %s would replace the input %s", printable(plan->output),
             printable(binaries.replaced));

@@ -14,14 +14,18 @@ enum { PROGRESS_MS = 100 };
 
 bool has_time(struct search *search, const char *path)
 {
-    int64_t now = now_ms();
+    const struct search_options *options = search->options;
+    int64_t now = monotonic_ms();
 
-    if (search->options->progress && now >= search->next_progress) {
-        search->options->progress(
-            arena_printf("Reading file %zu: %s", search->files.count + 1, base_name(path)));
+    if (now >= search->next_progress) {
+        if (options->progress)
+            options->progress(
+                arena_printf("Reading file %zu: %s", search->files.count + 1, base_name(path)));
+        if (options->should_stop && options->should_stop())
+            search->found.timed_out = true;
         search->next_progress = now + PROGRESS_MS;
     }
-    search->found.timed_out |= now >= search->options->deadline;
+    search->found.timed_out |= now_ms() >= options->deadline;
     return !search->found.timed_out;
 }
 

@@ -11,6 +11,7 @@ struct search_options {
     bool wants_versions;                /* also those that take long to find */
     bool only_verdicts;                 /* the containers of needed libraries need not be counted */
     void (*progress)(const char *text); /* may be NULL; gets NULL at the end */
+    bool (*should_stop)(void);          /* may be NULL; true has the effect of the deadline */
 };
 
 /* A file that cannot be used is listed, and the others are still read. */

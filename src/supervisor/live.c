@@ -50,6 +50,12 @@ static struct host *stamp_new_host(const struct live *live)
     return host;
 }
 
+bool probe_has_failed(const struct host *host)
+{
+    children_poll(now_ms());
+    return is_error(host->error);
+}
+
 /* The probe sends CUDA's version just before it calls cuInit. */
 static bool is_ready_for_other_work(const struct host *host, const struct child *bus_reader)
 {

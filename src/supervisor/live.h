@@ -19,8 +19,8 @@ struct live {
 
     /*
      * Other work, for while the probe waits for cuInit. The host then has CUDA's version and the
-     * cards on the bus. Its time does not count towards the deadline. It may be NULL, and it is not
-     * called if the probe ends first.
+     * cards on the bus. Its time does not count towards the deadline. It may be NULL. It is not
+     * called if the probe ends first, or if the query has the bus read only after the probe.
      */
     void (*during_init)(const struct host *host, const void *argument);
     const void *during_init_argument;
@@ -33,6 +33,9 @@ struct live {
 };
 
 const struct host *live_snapshot(const struct live *live);
+
+/* For during_init to ask now and then. It does not wait. */
+bool probe_has_failed(const struct host *host);
 
 /* The rest of this file is for the files of this folder. */
 

@@ -55,6 +55,22 @@ test_a_wrong_forecast_changes_no_verdict() {
     cause runtime-too-new 'Use a build for sm_70'
 }
 
+test_a_driver_that_fails_ends_the_early_reading() {
+    needs_strace
+    only_kinds static dynamic
+    for name in a b c d; do
+        fatbin "k/$name" sm_90
+    done
+    fake_machine
+    # An older driver and none that works both call for a thorough reading.
+    fake_driver 'cuda_version 12090' 'on cuInit sleep 200' 'on cuInit fail 803'
+    expect 5 strace -o trace -P "$PWD/k/a" -P "$PWD/k/d" -e trace=open,openat \
+        -e inject=open,openat:delay_exit=2s:when=1 ./cuprobe --sysroot root --can-run "$PWD/k"
+    same "$(grep -o 'k/[ad]"' trace | tr -d '"\n')" k/ak/ak/d
+    has out k/d
+    lacks err 'had not all been read'
+}
+
 test_under_a_timeout_the_driver_goes_first() {
     needs_strace
     only_kinds static dynamic
