@@ -24,10 +24,10 @@ test_files_are_read_before_cuinit_returns() {
     fatbin k sm_90
     fake_driver 'on cuInit hang' "log $PWD/calls"
     strace -o trace -e trace=%file ./cuprobe --can-run k > out 2> err &
-    until_true grep -qs '^hanging' calls
+    probe=$(hanging_pid)
     until_true grep -qs 'open.*"k"' trace
     empty err
-    kill -KILL "$(sed -n 's/^hanging .* //p' calls)"
+    kill -KILL "$probe"
     wait $! && fail 'it passed without a driver'
     cause crash cuInit
 }

@@ -1,11 +1,6 @@
 # shellcheck shell=sh
 # The child processes, and surroundings that are hostile to them.
 
-hanging_pid() {
-    until_true grep -qs '^hanging' calls
-    sed -n 's/^hanging .* //p' calls | head -n 1
-}
-
 test_hang_names_the_call_and_keeps_what_was_learnt() {
     fake_machine 2
     fake_driver 'gpus 2' 'on cuDeviceTotalMem_v2@1 hang' "log $PWD/calls"

@@ -225,6 +225,12 @@ holder() {
     ln -sf /dev/nvidia-uvm root/proc/77/fd/5
 }
 
+# Waits until the fake driver, which logs to the file calls, hangs. Prints in which process.
+hanging_pid() {
+    until_true grep -qs '^hanging' calls
+    sed -n 's/^hanging .* //p' calls | head -n 1
+}
+
 is_gone() {
     ! grep -q '^State:[^Z]*$' "/proc/$1/status" 2> /dev/null
 }
